@@ -1,0 +1,11 @@
+import { configSchema, parseConfig, type SlipwayConfig } from '../config.ts';
+import { readDocument } from './document.ts';
+import { toSchema } from './to-schema.ts';
+
+/** Sections that take effect even when empty, so that a blank one could mean either on or off. */
+const switches = ['approval', 'pattern'];
+
+/** Reads slipway.yaml. */
+export function readConfig(bytes: Uint8Array, name: string): SlipwayConfig {
+  return readDocument(bytes, name).interpret((value) => parseConfig(toSchema(value, configSchema, switches)));
+}

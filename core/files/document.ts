@@ -1,0 +1,66 @@
+import { Refusal } from '../refusal.ts';
+import { parseJson } from './json.ts';
+import { Mistakes, type Path } from './mistakes.ts';
+import { limits, Source } from './source.ts';
+import { parseYaml } from './yaml.ts';
+
+export { limits };
+
+export interface Document {
+  readonly name: string;
+  /** Plain mappings, lists, text and null. Unquoted numbers and booleans are `Literal`s, which keep their text. */
+  readonly value: unknown;
+  /** `file:line:column` of the value at a path. */
+  placeOf(path: Path): string;
+  /** Runs a reader on the value, and adds the file and the line to what it refuses. */
+  interpret<T>(read: (value: unknown) => T): T;
+}
+
+/** Parses a JSON or YAML file. The content says which it is; the name is only for messages. */
+export function readDocument(bytes: Uint8Array, name: string): Document {
+  const source = new Source(decode(bytes, name), name);
+  const value = parse(source);
+  if (value === undefined || value === null) throw new Refusal('INVALID_FILE', `${name}: The file is empty.`);
+
+  const placeOf = (path: Path) => source.placeOf(value, path);
+  const interpret = <T>(read: (value: unknown) => T): T => {
+    try {
+      return read(value);
+    } catch (error) {
+      if (error instanceof Mistakes) throw new Mistakes('INVALID_FILE', error.list, placeOf);
+      if (error instanceof Refusal) throw new Refusal('INVALID_FILE', `${name}: ${error.message}`, error.reason.hint);
+      throw error;
+    }
+  };
+  return { name, value, placeOf, interpret };
+}
+
+function decode(bytes: Uint8Array, name: string): string {
+  if (bytes.length > limits.bytes) throw new Refusal('INVALID_FILE', `${name}: The file is larger than 1 MiB.`);
+  const encoding = { '255,254': 'utf-16le', '254,255': 'utf-16be' }[bytes.subarray(0, 2).join()] ?? 'utf-8';
+  const notText = () =>
+    new Refusal('INVALID_FILE', `${name}: The file is not ${encoding.toUpperCase()} text.`, 'Save it as UTF-8.');
+  let text: string;
+  try {
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw notText();
+  }
+  if (text.includes('\0')) throw notText();
+  return text.replace(/\r\n?/g, '\n');
+}
+
+function parse(source: Source): unknown {
+  const startsAsJson = /^[\s[{]*(\/[/*]|[[{]\s*")/.test(source.text.slice(0, 4096));
+  if (!startsAsJson) return parseYaml(source, true);
+  try {
+    return parseJson(source);
+  } catch (jsonError) {
+    // JSON with # comments or single quotes is sound YAML. Bare words are not taken, or typos would become values.
+    try {
+      return parseYaml(source, false);
+    } catch {
+      throw jsonError;
+    }
+  }
+}

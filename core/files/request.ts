@@ -1,0 +1,47 @@
+import { isPlaceholder } from '../image.ts';
+import { requestSchema } from '../request.ts';
+import { normalizeAppSpec } from './appspec-shape.ts';
+import { readDocument } from './document.ts';
+import { wrongKind } from './file-kind.ts';
+import { imageMistake } from './images.ts';
+import { Mistakes, within } from './mistakes.ts';
+import { normalizeTaskDefinition } from './task-definition-shape.ts';
+import { toSchema } from './to-schema.ts';
+import { isMapping, type Mapping } from './values.ts';
+
+/** Reads a deploy request, or part of one. Pass it to `parseRequest` once flags have added the rest. */
+export function readRequestFile(bytes: Uint8Array, name: string): Record<string, unknown> {
+  return readDocument(bytes, name).interpret((value) => {
+    const hasRequestKey = isMapping(value) && Object.keys(value).some((key) => Object.hasOwn(requestSchema.shape, key));
+    // A partial request may hold nothing but a task definition, and a task definition has cpu and memory too.
+    const isRequest = hasRequestKey && !('containerDefinitions' in value);
+    const wrong = isRequest ? undefined : wrongKind(value, 'a deploy request');
+    if (wrong || !isMapping(value)) throw new Mistakes('INVALID_FILE', wrong ? [wrong] : []);
+
+    const request = toSchema(withInlineDocuments(value), requestSchema.partial());
+    refuseMalformedImages(request);
+    return request;
+  });
+}
+
+function withInlineDocuments(value: Mapping): Mapping {
+  const { taskDefinition, codeDeploy } = value;
+  const request = { ...value };
+  if (isMapping(taskDefinition)) {
+    request.taskDefinition = within(['taskDefinition'], () => normalizeTaskDefinition(taskDefinition));
+  }
+  if (isMapping(codeDeploy) && isMapping(codeDeploy.appSpec)) {
+    const appSpec = within(['codeDeploy', 'appSpec'], () => normalizeAppSpec(codeDeploy.appSpec));
+    request.codeDeploy = { ...codeDeploy, appSpec };
+  }
+  return request;
+}
+
+/** A placeholder may stay for now, since a flag can still replace it. */
+function refuseMalformedImages({ image, images }: Mapping): void {
+  const named = Object.entries(images ?? {}).map(([container, text]) => ({ text, path: ['images', container] }));
+  const mistakes = [{ text: image, path: ['image'] }, ...named].flatMap(({ text, path }) =>
+    typeof text === 'string' && !isPlaceholder(text) ? (imageMistake(text, path) ?? []) : [],
+  );
+  if (mistakes.length > 0) throw new Mistakes('INVALID_FILE', mistakes);
+}

@@ -1,0 +1,87 @@
+import { Refusal } from '../refusal.ts';
+import { type Path, quote } from './mistakes.ts';
+import { findKey, isMapping, type Mapping } from './values.ts';
+
+export const limits = {
+  /** Of a file, and again of all that its aliases stand for. */
+  bytes: 1024 * 1024,
+  depth: 32,
+  aliases: 1000,
+} as const;
+
+/** A key or list index, its value, and the offset in the text at which it starts. */
+export interface Entry {
+  key: string | number;
+  value: unknown;
+  offset: number;
+}
+
+/** A file's text. Parsers build their values through it, so that it can later say where each one stood. */
+export class Source {
+  readonly text: string;
+  readonly name: string;
+  private readonly offsets = new WeakMap<object, Map<string | number, number>>();
+
+  constructor(text: string, name: string) {
+    this.text = text;
+    this.name = name;
+  }
+
+  list(entries: Entry[]): unknown[] {
+    const list = entries.map(({ value }) => value);
+    this.offsets.set(list, new Map(entries.map(({ offset }, index) => [index, offset])));
+    return list;
+  }
+
+  /** `inherited` holds the entries of YAML merge keys, which give way to the mapping's own and to earlier ones. */
+  mapping(entries: Entry[], inherited: Entry[] = []): Mapping {
+    const byKey = new Map<string | number, Entry>();
+    for (const entry of entries) {
+      const first = byKey.get(entry.key);
+      if (first) {
+        const problem = `The key ${quote(String(entry.key))} is given twice, first at ${this.position(first.offset)}.`;
+        throw this.refusal(entry.offset, problem, 'Keep one of them.');
+      }
+      byKey.set(entry.key, entry);
+    }
+    for (const entry of inherited) {
+      if (!byKey.has(entry.key)) byKey.set(entry.key, entry);
+    }
+    const mapping = Object.fromEntries([...byKey].map(([key, { value }]) => [key, value]));
+    this.offsets.set(mapping, new Map([...byKey].map(([key, { offset }]) => [key, offset])));
+    return mapping;
+  }
+
+  entriesOf(mapping: Mapping): Entry[] {
+    const offsets = this.offsets.get(mapping);
+    return Object.entries(mapping).map(([key, value]) => ({ key, value, offset: offsets?.get(key) ?? 0 }));
+  }
+
+  /** `file:line:column` of the value at `path` under `root`, or of as much of the path as exists. */
+  placeOf(root: unknown, path: Path): string {
+    let value = root;
+    let offset = 0;
+    for (const step of path) {
+      if (!isMapping(value) && !Array.isArray(value)) break;
+      const key = isMapping(value) ? findKey(value, String(step)) : step;
+      const found = key === undefined ? undefined : this.offsets.get(value)?.get(key);
+      if (key === undefined || found === undefined) break;
+      offset = found;
+      value = Reflect.get(value, key);
+    }
+    return `${this.name}:${this.position(offset)}`;
+  }
+
+  checkDepth(depth: number, offset: number): void {
+    if (depth > limits.depth) throw this.refusal(offset, `Values are nested more than ${limits.depth} deep.`);
+  }
+
+  refusal(offset: number, problem: string, fix?: string): Refusal {
+    return new Refusal('INVALID_FILE', `${this.name}:${this.position(offset)}: ${problem}`, fix);
+  }
+
+  private position(offset: number): string {
+    const lines = this.text.slice(0, offset).split('\n');
+    return `${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
+  }
+}

@@ -1,0 +1,128 @@
+import type { RegisterTaskDefinitionCommandInput } from '@aws-sdk/client-ecs';
+import { isPlaceholder } from '../image.ts';
+import { ecsShapes, readOnlyKeys } from './ecs-shapes.ts';
+import { wrongKind } from './file-kind.ts';
+import { type Mistake, Mistakes, type Path, quote } from './mistakes.ts';
+import { findPlaceholders } from './placeholders.ts';
+import { conform, type Model } from './shape.ts';
+import { findKey, isMapping, type Mapping, valueAt } from './values.ts';
+
+type Definition = RegisterTaskDefinitionCommandInput;
+
+const model: Model = {
+  root: 'RegisterTaskDefinitionRequest',
+  shapes: {
+    ...ecsShapes,
+    // The API's model leaves these optional, but the service refuses a definition without them.
+    ContainerDefinition: { ...ecsShapes.ContainerDefinition, name: 'string!' },
+    KeyValuePair: { ...ecsShapes.KeyValuePair, name: 'string!' },
+    Tag: { ...ecsShapes.Tag, key: 'string!' },
+  },
+  verbatim: new Set([
+    'ContainerDefinition.image',
+    'ContainerDefinition.command',
+    'ContainerDefinition.entryPoint',
+    'HealthCheck.command',
+    'KeyValuePair.value',
+    'Tag.value',
+    'Volume.dockerVolumeConfiguration',
+  ]),
+  aliases: new Map([['proxyconfiguration.proxyconfigurationproperties', 'properties']]),
+};
+
+// What the SDKs for Python and JavaScript add to a reply.
+const replyMetadata = ['ResponseMetadata', '$metadata'];
+
+/** Turns a task definition as people and tools write it into the input of RegisterTaskDefinition. */
+export function normalizeTaskDefinition(value: unknown): Definition {
+  const wrong = wrongKind(value, 'a task definition');
+  if (wrong || !isMapping(value)) throw invalid(wrong ? [wrong] : []);
+
+  const { body, beside, wrapper } = unwrap(value);
+  const read = conform(without({ ...body, ...beside }, readOnlyKeys), model);
+  const mistakes = read.mistakes.map((mistake) => {
+    const isInside = wrapper !== undefined && !Object.hasOwn(beside, mistake.path[0] ?? '');
+    return isInside ? { ...mistake, path: [wrapper, ...mistake.path] } : mistake;
+  });
+  if (mistakes.length > 0) throw invalid(mistakes);
+
+  // The model that was just checked against is generated from this type's own schema.
+  const definition = read.value as unknown as Definition;
+  refuseTwinContainers(definition, wrapper ? [wrapper] : []);
+  return tidy(definition);
+}
+
+/** Refuses a definition that is not ready to register. Call it once the images have been applied. */
+export function refusePlaceholders(definition: Definition): void {
+  const images = (definition.containerDefinitions ?? []).flatMap(({ name, image }, index): Mistake[] => {
+    if (image && !isPlaceholder(image)) return [];
+    const problem = image ? `still holds a placeholder: ${quote(image)}.` : 'is missing or empty.';
+    const fix = `Write the image there, or pass --image ${name}=IMAGE.`;
+    return [{ path: ['containerDefinitions', index, 'image'], problem, fix }];
+  });
+  const mistakes = [...images, ...findPlaceholders(definition, namesAResource)];
+  if (mistakes.length > 0) throw invalid(mistakes);
+}
+
+function namesAResource(path: Path): boolean {
+  const keys = path.filter((step) => typeof step === 'string').join('.');
+  if (/\.(options|dockerLabels|labels|driverOpts)\./.test(keys)) return false;
+  return /(^family|Arn|\.valueFrom|\.credentialsParameter|\.credentialSpecs|\.environmentFiles\.value)$/.test(keys);
+}
+
+/** DescribeTaskDefinition wraps the definition, and puts its tags beside it. */
+function unwrap(value: Mapping): { body: Mapping; beside: Mapping; wrapper?: string } {
+  const wrapper = findKey(value, 'taskDefinition');
+  const body = valueAt(value, 'taskDefinition');
+  if (wrapper === undefined || !isMapping(body)) return { body: value, beside: {} };
+
+  const isEmpty = (item: unknown) => item === null || (Array.isArray(item) && item.length === 0);
+  const beside = without(value, [wrapper, ...replyMetadata, ...(isEmpty(valueAt(value, 'tags')) ? ['tags'] : [])]);
+  for (const key of Object.keys(beside)) {
+    if (key.toLowerCase() !== 'tags') {
+      throw invalid([
+        { path: [key], problem: `cannot stand beside ${wrapper}.`, fix: 'Move it inside, or remove it.' },
+      ]);
+    }
+    if (!isEmpty(valueAt(body, key) ?? null)) {
+      throw invalid([
+        { path: [key], problem: `is given both inside ${wrapper} and beside it.`, fix: 'Keep one list.' },
+      ]);
+    }
+  }
+  return { body: without(body, Object.keys(beside)), beside, wrapper };
+}
+
+function refuseTwinContainers(definition: Definition, root: Path): void {
+  const seen = new Set<string>();
+  for (const [index, { name = '' }] of (definition.containerDefinitions ?? []).entries()) {
+    if (seen.has(name)) {
+      const path = [...root, 'containerDefinitions', index, 'name'];
+      throw invalid([{ path, problem: `repeats ${quote(name)}.`, fix: 'Give each container a name of its own.' }]);
+    }
+    seen.add(name);
+  }
+}
+
+function tidy(definition: Definition): Definition {
+  // ECS refuses the reserved prefix, and an empty list of tags.
+  definition.tags = definition.tags?.filter(({ key }) => !key?.toLowerCase().startsWith('aws:'));
+  if (!definition.tags?.length) delete definition.tags;
+  // The task's size is a number that the API takes as text, where 256.0 would be refused.
+  for (const key of ['cpu', 'memory'] as const) {
+    if (/^\d+\.0+$/.test(definition[key] ?? '')) definition[key] = String(Number(definition[key]));
+  }
+  for (const container of definition.containerDefinitions ?? []) {
+    if (container.image) container.image = container.image.trim();
+  }
+  return definition;
+}
+
+function without(mapping: Mapping, keys: readonly string[]): Mapping {
+  const unwanted = new Set(keys.map((key) => key.toLowerCase()));
+  return Object.fromEntries(Object.entries(mapping).filter(([key]) => !unwanted.has(key.toLowerCase())));
+}
+
+function invalid(mistakes: Mistake[]): Mistakes {
+  return new Mistakes('INVALID_TASK_DEFINITION', mistakes);
+}

@@ -1,0 +1,118 @@
+import type { Scalar, YAMLMap } from 'yaml';
+import { type Alias, Composer, type CST, isAlias, isMap, isScalar, Lexer, type ParsedNode, Parser } from 'yaml';
+import { type Entry, limits, type Source } from './source.ts';
+import { isMapping, Literal, tagged } from './values.ts';
+
+const standardTag = /^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)$/;
+
+/** Parses one YAML document. Without `bareWords`, text that is not in quotes is refused. */
+export function parseYaml(source: Source, bareWords: boolean): unknown {
+  // Duplicate keys are found by `Source`, in linear time; the library's own check is quadratic.
+  const composer = new Composer({ schema: 'core', uniqueKeys: false, merge: false });
+  const contents: ParsedNode[] = [];
+  for (const document of composer.compose(tokens(source))) {
+    const [error] = document.errors;
+    // What follows a colon in these messages is the file's own text, which may be a secret.
+    if (error) throw source.refusal(error.pos[0], `Not valid YAML: ${error.message.replace(/: .*/s, '')}.`);
+    const node = document.contents;
+    if (node === null || (isScalar(node) && node.value === null)) continue;
+    if (contents.push(node) > 1) {
+      throw source.refusal(document.range[0], 'A second YAML document starts here.', 'Keep one document in a file.');
+    }
+  }
+  return new ValueBuilder(source, bareWords).build(contents[0] ?? null, 1);
+}
+
+/** Feeds the parser by hand, to stop at the nesting limit and not at the end of the file. */
+function* tokens(source: Source): Generator<CST.Token> {
+  const parser = new Parser();
+  for (const lexeme of new Lexer().lex(source.text)) {
+    for (const token of parser.next(lexeme)) {
+      if (token.type === 'error') throw source.refusal(token.offset, 'Not valid YAML: this does not belong here.');
+      yield token;
+    }
+    // Besides collections, the stack holds the document and perhaps a scalar.
+    source.checkDepth(parser.stack.length - 2, parser.offset);
+  }
+  yield* parser.end();
+}
+
+class ValueBuilder {
+  private readonly source: Source;
+  private readonly bareWords: boolean;
+  private readonly anchors = new Map<string, ParsedNode>();
+  private readonly targets = new Map<Alias, ParsedNode>();
+  private readonly expanding: Alias.Parsed[] = [];
+  private aliasCount = 0;
+  private expandedSize = 0;
+
+  constructor(source: Source, bareWords: boolean) {
+    this.source = source;
+    this.bareWords = bareWords;
+  }
+
+  build(node: ParsedNode | null, depth: number): unknown {
+    if (node === null) return null;
+    if (isAlias(node)) return this.expand(node, depth);
+    if (node.anchor && this.expanding.length === 0) this.anchors.set(node.anchor, node);
+    if (node.tag && !standardTag.test(node.tag)) return tagged;
+    if (isScalar(node)) return this.scalar(node);
+
+    this.source.checkDepth(depth, node.range[0]);
+    if (isMap(node)) return this.mapping(node, depth);
+    const items = node.items.map((item, key) => ({ key, value: this.build(item, depth + 1), offset: item.range[0] }));
+    return this.source.list(items);
+  }
+
+  private scalar(node: Scalar.Parsed): unknown {
+    const { value } = node;
+    if (typeof value === 'number' || typeof value === 'boolean') return new Literal(node.source, value);
+    if (!this.bareWords && node.type === 'PLAIN' && value !== null) {
+      throw this.source.refusal(node.range[0], 'This text needs quotes.');
+    }
+    return value;
+  }
+
+  private mapping(node: YAMLMap.Parsed, depth: number): unknown {
+    // To YAML, an unquoted {{ placeholder }} is a mapping whose key is a mapping.
+    const written = this.source.text.slice(node.range[0], node.range[1]);
+    if (this.bareWords && node.flow && written.startsWith('{{') && written.endsWith('}}')) return written;
+
+    const entries: Entry[] = [];
+    const inherited: Entry[][] = [];
+    for (const pair of node.items) {
+      const offset = pair.key?.range[0] ?? node.range[0];
+      if (!isScalar(pair.key)) throw this.source.refusal(offset, 'A key must be plain text.');
+      this.build(pair.key, depth + 1);
+      const value = this.build(pair.value, depth + 1);
+      if (pair.key.source !== '<<' || pair.key.type !== 'PLAIN') {
+        entries.push({ key: pair.key.source, value, offset });
+        continue;
+      }
+      for (const merged of [value].flat()) {
+        if (!isMapping(merged)) throw this.source.refusal(offset, 'Only mappings can be merged with <<.');
+        inherited.push(this.source.entriesOf(merged));
+      }
+    }
+    return this.source.mapping(entries, inherited.flat());
+  }
+
+  private expand(alias: Alias.Parsed, depth: number): unknown {
+    const refuse = (problem: string, fix?: string) => this.source.refusal(alias.range[0], problem, fix);
+    // An anchor may be defined again later, so an alias keeps the target that it had where it stands.
+    const target = this.targets.get(alias) ?? this.anchors.get(alias.source);
+    if (!target) throw refuse('This alias has no anchor before it.', 'Put text that starts with * in quotes.');
+    if (this.expanding.includes(alias)) throw refuse('This alias refers to a value that contains it.');
+    this.targets.set(alias, target);
+
+    this.aliasCount += 1;
+    this.expandedSize += target.range[1] - target.range[0];
+    if (this.aliasCount > limits.aliases) throw refuse(`Aliases are used more than ${limits.aliases} times.`);
+    if (this.expandedSize > limits.bytes) throw refuse('Aliases stand for more than 1 MiB of text.');
+
+    this.expanding.push(alias);
+    const value = this.build(target, depth);
+    this.expanding.pop();
+    return value;
+  }
+}
