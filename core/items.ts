@@ -1,0 +1,122 @@
+import type { DeployRecord, TargetedRecord } from './record.ts';
+import type { Decision, DeployResult } from './result.ts';
+import { type Location, type ServiceRef, serviceKey } from './service.ts';
+
+/** Stored with every item. A change that old readers would misread needs a new number and a migration. */
+export const itemFormat = 1;
+
+export const tableKeys = { partition: 'pk', sort: 'sk', expiry: 'expiresAt' } as const;
+
+/** A key that knows the type of its item. */
+export interface Key<Item> {
+  pk: string;
+  sk: string;
+  readonly item?: Item;
+}
+
+export interface Expiring {
+  /** Epoch seconds, as DynamoDB's time to live wants. */
+  expiresAt?: number;
+}
+
+/** A place in a service's queue. */
+export interface Ticket {
+  id: string;
+  at: number;
+  kind: 'deploy' | 'rollback';
+  /** Short hashes of what the request sets. It is superseded only by one that sets all of these. */
+  sets: string[];
+  setsImage: boolean;
+  /** It takes over from the running deploy. */
+  urgent?: boolean;
+  passesFreeze?: boolean;
+  /** It waits for approval and cannot take the lock. */
+  parked?: boolean;
+}
+
+export interface Freeze {
+  reason: string;
+  by: string;
+  at: number;
+}
+
+/** The newest choice of an image from one repository, whether by a push or a request. */
+export interface ImageChoice {
+  at: number;
+  deployId: string;
+  digest?: string;
+}
+
+export interface ServiceItem {
+  holder?: Ticket;
+  queue: Ticket[];
+  freeze?: Freeze;
+  /** By repository. */
+  choices: Record<string, ImageChoice>;
+  rolledBackAt?: number;
+  /** How recent the last deploy's last read was, so that the next does not plan on an older one. */
+  lastRead?: { asOf: number; at: number };
+  /** Revisions that Slipway registered and that did not stay live, but that something still ran. */
+  unretired: string[];
+}
+
+export const emptyService: ServiceItem = { queue: [], choices: {}, unretired: [] };
+
+/** What an event said, so that Poll can tell when its read lags behind. */
+export type Hint = { failedTask: string } | { deploymentEnded: string };
+
+export interface DeployItem extends Expiring {
+  /** The record after the last finished step. Its `execution` is the only one that may act. */
+  deploy: TargetedRecord;
+  updatedAt: number;
+  result?: DeployResult;
+  /** When each write without a client token was last sent and may have taken effect. */
+  attempts?: Record<string, number>;
+  cancel?: { by: string; at: number };
+  supersededBy?: string;
+  decisions?: (Decision & { question: string })[];
+  wakes: number;
+  hint?: Hint;
+  token?: string;
+  /** How many executions have been started to carry on for a dead one. */
+  recoveries?: number;
+}
+
+/** Binds an idempotency key to a deploy. */
+export interface ClaimItem extends Expiring {
+  deployId: string;
+  request: string;
+}
+
+/** A running deploy: how events and the sweep find it. */
+export interface ActiveItem {
+  target: ServiceRef;
+  deployId: DeployRecord['id'];
+}
+
+export const deployPrefix = 'deploy#';
+
+export const servicePartition = (service: ServiceRef) => `service#${serviceKey(service)}`;
+
+/** Without the cluster, which an event about a service with a short ARN does not name. */
+export const serviceTopic = ({ account, region }: Location, name: string) => `topic#${account}/${region}/ecs/${name}`;
+
+/** CodeDeploy's events name the group and not the service. */
+export const groupTopic = ({ account, region }: Location, application: string, group: string) =>
+  `topic#${account}/${region}/codedeploy/${application}/${group}`;
+
+/** Every deploy that has not ended. */
+export const activeTopic = 'topic#active';
+
+export const keys = {
+  service: (service: ServiceRef): Key<ServiceItem> => ({ pk: servicePartition(service), sk: 'state' }),
+  deploy: (service: ServiceRef, id: string): Key<DeployItem> => ({
+    pk: servicePartition(service),
+    sk: `${deployPrefix}${id}`,
+  }),
+  claim: (service: ServiceRef, keyHash: string): Key<ClaimItem> => ({
+    pk: servicePartition(service),
+    sk: `claim#${keyHash}`,
+  }),
+  subscription: (topic: string, deployId: string): Key<ActiveItem> => ({ pk: topic, sk: deployId }),
+};

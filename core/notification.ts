@@ -1,0 +1,9 @@
+import type { DeployProgress, DeployResult } from './result.ts';
+
+export const eventSource = 'slipway';
+
+/** An event on Slipway's bus: `type` is its detail-type. */
+export type Notification =
+  | { type: 'Deploy Started'; detail: DeployProgress }
+  | { type: 'Deploy Awaiting Approval'; detail: DeployProgress }
+  | { type: 'Deploy Ended'; detail: DeployResult };

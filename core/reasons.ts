@@ -1,0 +1,140 @@
+/** Every reason code, with what it means and the next step. Scripts match on the codes: add, never rename. */
+export const reasons = {
+  DEPLOYED: ['The requested revision is live.', 'Nothing to do.'],
+  ALREADY_LIVE: ['The service already runs what was requested.', 'Use force to deploy it again.'],
+  DRY_RUN: ['The checks passed and nothing was changed.', 'Run it again without the dry run to deploy.'],
+  NO_ROLLOUT: ['There was no rollout to watch.', 'Start the rollout first.'],
+  TASKS_SUCCEEDED: ['Every one-off task exited with code 0.', 'Nothing to do.'],
+
+  INVALID_REQUEST: ['The request does not fit the schema.', 'Correct the key that the message names.'],
+  INVALID_FILE: ['A file could not be read as what it should be.', 'Correct the place that the message names.'],
+  INVALID_CONFIG: ['The config has a mistake.', 'Correct the path that the message names.'],
+  INVALID_IMAGE: ['An image reference is malformed.', 'Write it as repository:tag or repository@sha256:digest.'],
+  INVALID_TASK_DEFINITION: ['The task definition cannot be used.', 'Correct the field that the message names.'],
+  INVALID_APPSPEC: ['The AppSpec cannot be used.', 'Correct it, or leave it out so that Slipway builds one.'],
+  INVALID_TASK_SIZE: ['Fargate has no such CPU and memory pair.', 'Choose a pair that Fargate offers.'],
+  NO_CREDENTIALS: ['AWS credentials are missing, expired or wrong.', 'Sign in, or choose a profile with --profile.'],
+  NO_REGION: ['No AWS region is set.', 'Pass --region or set AWS_REGION.'],
+  NO_STACK: ['No Slipway stack was found.', 'Install it, or pass --direct.'],
+  NEEDS_STACK: ['This only works through the installed stack.', 'Install the stack and leave out --direct.'],
+  CLUSTER_NOT_FOUND: ['The cluster does not exist.', 'Check the name, the region and the account.'],
+  SERVICE_NOT_FOUND: ['The service does not exist.', 'Check the name, the cluster and the region.'],
+  SERVICE_NOT_LISTED: ["The stack's config does not list the service.", 'Add it to the config and update the stack.'],
+  UNSUPPORTED_CONTROLLER: [
+    'The service has an EXTERNAL deployment controller.',
+    'Switch it to the ECS or CODE_DEPLOY controller.',
+  ],
+  TASK_DEFINITION_NOT_FOUND: ['The named task definition does not exist.', 'Check the family and the revision.'],
+  CONTAINER_NOT_FOUND: ['The request fits no container of the task.', 'Name the container, as in images.NAME.'],
+  LOAD_BALANCER_MISMATCH: [
+    "The task definition lacks the load balancer's container or port.",
+    "Keep that container and port, or change the service's load balancer first.",
+  ],
+  DEPLOYMENT_GROUP_NOT_FOUND: [
+    'No CodeDeploy deployment group deploys the service.',
+    'Create one, or name it in codeDeploy.application and codeDeploy.deploymentGroup.',
+  ],
+  NOT_ALLOWED: [
+    "The request goes beyond what the service's config allows.",
+    "Have the stack's owner list it, or change the request.",
+  ],
+  NO_ROLLBACK_TARGET: ['No earlier good revision is on record.', 'Deploy the revision that you want by its number.'],
+  DEPLOY_NOT_FOUND: ['The service has no such deploy, or none that is running.', "Look in the service's history."],
+  IDEMPOTENCY_CONFLICT: ['The idempotency key was used for a different request.', 'Use a new key.'],
+  QUEUE_FULL: ["The service's queue is full.", 'Wait for it to drain, or cancel queued deploys.'],
+  GATE_CLOSED: [
+    'A freeze or an approval would hold a deploy that cannot wait.',
+    'Lift the freeze or the approval, then try again.',
+  ],
+  ACCESS_DENIED: ['The role may not make a call that the deploy needs.', 'Allow the action on the named resource.'],
+  AWS_REFUSED: ['AWS refused a call for a reason of its own.', "Act on AWS's message."],
+
+  IMAGE_NOT_FOUND: ['The image is not in its registry.', 'Push it, or correct the repository and tag.'],
+  IMAGE_PULL_DENIED: [
+    'The registry refused the pull.',
+    "Let the execution role pull from the repository, or correct the container's repositoryCredentials.",
+  ],
+  REGISTRY_UNREACHABLE: [
+    'The task has no route to the registry.',
+    'Give the subnets a NAT gateway, a public IP, or VPC endpoints for ECR and S3.',
+  ],
+  WRONG_ARCHITECTURE: [
+    "The image is not built for the task's CPU architecture.",
+    'Build it for that platform, or change runtimePlatform.cpuArchitecture.',
+  ],
+  SECRET_NOT_FOUND: ['A secret or parameter that the task names does not exist.', 'Create it, or correct valueFrom.'],
+  SECRET_ACCESS_DENIED: [
+    'The execution role may not read a secret.',
+    'Let the execution role read it, and decrypt it if it has a customer key.',
+  ],
+  TASK_FAILED_TO_START: ['Tasks stopped before they ran.', 'Act on the stopped reason in the evidence.'],
+  OUT_OF_MEMORY: ['A container was killed for using too much memory.', 'Give it more memory, or make it use less.'],
+  CONTAINER_EXITED: ['A container exited with an error.', 'Read its last log lines in the evidence.'],
+  CONTAINER_EXITED_ZERO: [
+    "A container exited with code 0, but a service's containers must keep running.",
+    'Run the process in the foreground, or mark the container as not essential.',
+  ],
+  LOAD_BALANCER_CHECK_FAILED: [
+    "Tasks failed the load balancer's health check.",
+    "Make the check's path answer as the target group expects; if the app is slow to start, raise the grace period.",
+  ],
+  CONTAINER_CHECK_FAILED: [
+    'Tasks failed a container health check.',
+    "Run the check's command in the image; if the app is slow to start, raise its startPeriod.",
+  ],
+  GRACE_PERIOD_TOO_SHORT: [
+    'Tasks were stopped as unhealthy while they were still starting.',
+    "Raise the service's healthCheckGracePeriodSeconds.",
+  ],
+  NO_CAPACITY: ['ECS has nowhere to place the new tasks.', 'Add capacity, or make the task smaller.'],
+  NO_ROOM_TO_ROLL: [
+    'The minimum and maximum percent allow neither a start nor a stop.',
+    'Raise maximumPercent or lower minimumHealthyPercent.',
+  ],
+  HOOK_FAILED: ['A lifecycle hook failed the deployment.', "Read the hook function's logs."],
+  ALARM_FIRED: ['A CloudWatch alarm fired.', "Look at the alarm's metric during the rollout."],
+  DEPLOYMENT_FAILED: ['ECS or CodeDeploy failed the deployment.', 'Read the events in the evidence.'],
+  NO_PROGRESS: [
+    'The rollout made no progress for the whole timeout.',
+    'Read the events in the evidence; raise the timeout if it is only slow.',
+  ],
+  SERVICE_BUSY: [
+    'Another deployment or a rollback did not settle within the timeout.',
+    'Let it end or stop it, or deploy with replace.',
+  ],
+  SERVICE_DELETED: ['The service was deleted during the deploy.', 'Create it again if that was a mistake.'],
+  AWS_UNAVAILABLE: ['AWS could not be read or written for the whole timeout.', 'Check the service by hand.'],
+  INTERNAL_ERROR: ['Slipway itself failed.', "Check the service by hand, and report the function's log."],
+
+  MIGRATION_FAILED: ['A one-off task did not exit with code 0.', 'Read its log lines in the evidence.'],
+  MIGRATION_TIMED_OUT: [
+    'A one-off task did not end within its timeout.',
+    'Check what it left half done; raise its timeout if it is only slow.',
+  ],
+  CHECK_FAILED: ['An HTTP or Lambda check failed.', 'Run the check by hand against the new revision.'],
+  GATE_UNREADABLE: ['A configured gate could not be read, so it has not passed.', 'Restore access to it.'],
+
+  SUPERSEDED_BY_REQUEST: ['A newer request to Slipway took its place.', 'Follow the newer deploy.'],
+  SUPERSEDED_BY_DEPLOYMENT: ['Someone else deployed over it.', 'Find out who did before you deploy again.'],
+  CANCELLED: ['A person stopped it.', 'Deploy again when ready.'],
+  APPROVAL_REJECTED: ['A person refused its approval.', 'Deploy again when ready.'],
+  APPROVAL_EXPIRED: ['Nobody approved it in time.', 'Deploy again, and approve it.'],
+} as const satisfies Record<string, readonly [meaning: string, fix: string]>;
+
+export type ReasonCode = keyof typeof reasons;
+
+export interface Reason {
+  code: ReasonCode;
+  message: string;
+  hint: string;
+}
+
+const maxMessageLength = 1500;
+
+export function reason(code: ReasonCode, message: string = reasons[code][0], hint: string = reasons[code][1]): Reason {
+  return { code, message: clip(message, maxMessageLength), hint: clip(hint, maxMessageLength) };
+}
+
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1)}…`;
+}

@@ -1,0 +1,134 @@
+import * as z from 'zod';
+import { day } from './duration.ts';
+import { parseImage } from './image.ts';
+import { Refusal } from './refusal.ts';
+import { closedObject, durationSchema, explainIssues } from './schema.ts';
+
+/** Half of Step Functions' payload limit, since a step gets the request and the deploy record together. */
+export const maxRequestBytes = 128 * 1024;
+export const maxRequestDepth = 16;
+
+const nameOrArn = z.string().regex(/^([\w-]{1,255}|arn:[\w-]+:ecs:[a-z0-9-]+:\d{12}:[\w/-]{1,520})$/, {
+  error: 'must be a name (letters, digits, - and _) or an ECS ARN',
+});
+export const containerName = z.string().regex(/^[\w-]{1,255}$/, { error: 'must be a container name' });
+const variables = z.record(containerName, z.record(z.string().min(1).max(255), z.string().nullable()));
+const size = z.union([z.int().positive(), z.string().regex(/^\d*\.?\d+ ?(vcpu|gb)?$/i)], {
+  error: 'must be a size such as 512, "1 vCPU" or "2 GB"',
+});
+const document = z.record(z.string(), z.unknown());
+
+export const oneOffTaskSchema = closedObject({
+  container: containerName.optional().describe('Whose exit code counts. Default: the one whose image is deployed.'),
+  command: z.array(z.string()).min(1).describe("Replaces the container's command."),
+  timeout: durationSchema(day).optional().describe('Default: 30m.'),
+});
+
+export const codeDeployNames = {
+  application: z.string().min(1).max(100).optional(),
+  deploymentGroup: z.string().min(1).max(100).optional(),
+  deploymentConfig: z.string().min(1).max(100).optional(),
+};
+
+export const requestSchema = closedObject({
+  cluster: nameOrArn.optional().describe("Name or ARN. Default: from the service's ARN, else `default`."),
+  service: nameOrArn.describe('Name or ARN.'),
+  action: z.enum(['deploy', 'rollback', 'cancel', 'watch', 'run']).optional().describe('Default: `deploy`.'),
+  deployId: z
+    .string()
+    .regex(/^[\w-]{1,80}$/, { error: 'must be the id of a deploy' })
+    .optional()
+    .describe('The deploy to cancel, or the one whose revision a rollback restores.'),
+  image: z.string().optional().describe('For every container that runs the same repository, else the only one.'),
+  images: z.record(containerName, z.string()).optional().describe('Container name to image.'),
+  taskDefinition: z
+    .union([z.string().regex(/^[\w:/-]{1,400}$/), document], {
+      error: 'must be family:revision, an ARN or a whole task definition',
+    })
+    .optional()
+    .describe('The base that the other keys patch. Default: the revision in service.'),
+  environment: variables.optional().describe('Container name to name to value; null removes.'),
+  secrets: variables.optional().describe('Container name to name to valueFrom; null removes.'),
+  cpu: size.optional().describe('Task size.'),
+  memory: size.optional().describe('Task size.'),
+  desiredCount: z.int().min(0).max(5000).optional().describe('Sent only when given.'),
+  capacityProviderStrategy: z
+    .array(
+      closedObject({
+        capacityProvider: z.string().min(1).max(255),
+        weight: z.int().min(0).max(1000).optional(),
+        base: z.int().min(0).max(100_000).optional(),
+      }),
+    )
+    .max(20)
+    .optional()
+    .describe('Sent only when given. An empty list goes back to the launch type.'),
+  force: z.boolean().optional().describe('Deploy although nothing differs.'),
+  replace: z.boolean().optional().describe('Take over from the running deploy instead of waiting for it.'),
+  dryRun: z.boolean().optional().describe('Check and show the diff; change nothing.'),
+  timeout: durationSchema(7 * day)
+    .optional()
+    .describe('How long the rollout may go without progress. Default: 20m.'),
+  maxFailedTasks: z
+    .int()
+    .min(1)
+    .max(200)
+    .optional()
+    .describe('Default: half the desired count, at least 3, at most 200.'),
+  rollback: z.boolean().optional().describe('Go back after a failure or a timeout. Default: true; for `watch`, false.'),
+  before: z.array(oneOffTaskSchema).max(10).optional().describe('One-off tasks to run on the new revision first.'),
+  codeDeploy: closedObject({ ...codeDeployNames, appSpec: z.union([z.string(), document]).optional() })
+    .optional()
+    .describe('Default: found from the service, keeping the hooks of its last AppSpec.'),
+  idempotencyKey: z.string().min(1).max(255).optional().describe('The same key gives the same deploy.'),
+  metadata: z
+    .record(z.string().min(1).max(64), z.string().max(1024))
+    .refine((entries) => Buffer.byteLength(JSON.stringify(entries)) <= 4096, { error: 'must be at most 4 KiB in all' })
+    .optional()
+    .describe('Free strings, carried to history and notifications.'),
+});
+
+export type DeployRequest = z.infer<typeof requestSchema>;
+export type OneOffTask = z.infer<typeof oneOffTaskSchema>;
+export type Action = NonNullable<DeployRequest['action']>;
+
+const definitionKeys = ['image', 'images', 'taskDefinition', 'environment', 'secrets', 'cpu', 'memory'] as const;
+const serviceKeys = ['desiredCount', 'capacityProviderStrategy'] as const;
+
+/** A key that an action would ignore is refused, so that nobody believes it took effect. */
+const meaningless: Record<Action, readonly (keyof DeployRequest)[]> = {
+  deploy: ['deployId'],
+  rollback: [...definitionKeys, ...serviceKeys, 'before'],
+  cancel: [...definitionKeys, ...serviceKeys, 'before', 'dryRun', 'force', 'replace'],
+  watch: [...definitionKeys, ...serviceKeys, 'before', 'dryRun', 'force', 'replace', 'deployId'],
+  run: [...serviceKeys, 'deployId', 'replace'],
+};
+
+export function parseRequest(value: unknown): DeployRequest {
+  refuseOversized(value);
+  const parsed = requestSchema.safeParse(value);
+  if (!parsed.success) throw new Refusal('INVALID_REQUEST', explainIssues('The request', parsed.error.issues));
+  const request = parsed.data;
+  const action = request.action ?? 'deploy';
+  const stray = meaningless[action].find((key) => request[key] !== undefined);
+  if (stray) throw new Refusal('INVALID_REQUEST', `The request's ${stray} has no meaning with action "${action}".`);
+  if (action === 'run' && !request.before?.length) {
+    throw new Refusal('INVALID_REQUEST', 'Action "run" needs the tasks to run in before.');
+  }
+  if (request.image !== undefined) parseImage(request.image);
+  for (const image of Object.values(request.images ?? {})) parseImage(image);
+  return request;
+}
+
+function refuseOversized(value: unknown): void {
+  let level = [value];
+  for (let depth = 0; level.length > 0; depth++) {
+    if (depth > maxRequestDepth) {
+      throw new Refusal('INVALID_REQUEST', `The request is nested more than ${maxRequestDepth} levels deep.`);
+    }
+    level = level.flatMap((item) => (typeof item === 'object' && item !== null ? Object.values(item) : []));
+  }
+  if (Buffer.byteLength(JSON.stringify(value) ?? '') > maxRequestBytes) {
+    throw new Refusal('INVALID_REQUEST', `The request is larger than ${maxRequestBytes / 1024} KiB.`);
+  }
+}

@@ -1,0 +1,98 @@
+import { eventSource } from './notification.ts';
+
+/**
+ * The stack, as data. `infra/` turns it into resources and `local/` into an in-process stack.
+ * Function NAME is the factory in `functions/NAME.ts`, deployed through `functions/lambda/NAME.ts`;
+ * a state machine's file refers to it as `${NAME}`.
+ */
+export const functions = {
+  admit: { timeoutSeconds: 30 },
+  plan: { timeoutSeconds: 120 },
+  register: { timeoutSeconds: 30 },
+  'run-task': { timeoutSeconds: 30 },
+  'update-service': { timeoutSeconds: 30 },
+  'create-deployment': { timeoutSeconds: 30 },
+  wait: { timeoutSeconds: 20 },
+  poll: { timeoutSeconds: 60 },
+  verify: { timeoutSeconds: 60 },
+  continue: { timeoutSeconds: 30 },
+  'roll-back': { timeoutSeconds: 60 },
+  diagnose: { timeoutSeconds: 60 },
+  record: { timeoutSeconds: 30 },
+  notify: { timeoutSeconds: 30 },
+  wake: { timeoutSeconds: 30 },
+  recover: { timeoutSeconds: 30 },
+  api: { timeoutSeconds: 29 },
+  push: { timeoutSeconds: 300 },
+  sweep: { timeoutSeconds: 600 },
+  dispatch: { timeoutSeconds: 30 },
+  deliver: { timeoutSeconds: 30 },
+} as const satisfies Record<string, { timeoutSeconds: number }>;
+
+export type FunctionName = keyof typeof functions;
+
+/** Each is `statemachines/NAME.asl.json`. */
+export const stateMachines = ['deploy'] as const;
+
+export type StateMachineName = (typeof stateMachines)[number];
+
+export interface EventRule {
+  target: FunctionName;
+  bus: 'default' | 'slipway';
+  /** An EventBridge pattern, in which `${deploy}` stands for that state machine's ARN. */
+  pattern: Record<string, unknown>;
+}
+
+export const eventRules = {
+  push: {
+    target: 'push',
+    bus: 'default',
+    pattern: {
+      source: ['aws.ecr'],
+      'detail-type': ['ECR Image Action', 'ECR Replication Action'],
+      // An untagged manifest has an empty tag, which `exists` would let through.
+      detail: { 'action-type': ['PUSH', 'REPLICATE'], result: ['SUCCESS'], 'image-tag': [{ 'anything-but': [''] }] },
+    },
+  },
+  deployment: {
+    target: 'wake',
+    bus: 'default',
+    pattern: { source: ['aws.ecs'], 'detail-type': ['ECS Deployment State Change'] },
+  },
+  stoppedTask: {
+    target: 'wake',
+    bus: 'default',
+    pattern: {
+      source: ['aws.ecs'],
+      'detail-type': ['ECS Task State Change'],
+      detail: {
+        desiredStatus: ['STOPPED'],
+        group: [{ prefix: 'service:' }, { prefix: 'slipway:' }],
+        stoppedReason: [{ 'anything-but': { prefix: 'Scaling activity' } }],
+      },
+    },
+  },
+  codeDeploy: {
+    target: 'wake',
+    bus: 'default',
+    pattern: { source: ['aws.codedeploy'], 'detail-type': ['CodeDeploy Deployment State-change Notification'] },
+  },
+  deadExecution: {
+    target: 'recover',
+    bus: 'default',
+    pattern: {
+      source: ['aws.states'],
+      'detail-type': ['Step Functions Execution Status Change'],
+      // biome-ignore lint/suspicious/noTemplateCurlyInString: a placeholder that the host fills in
+      detail: { status: ['FAILED', 'TIMED_OUT', 'ABORTED'], stateMachineArn: ['${deploy}'] },
+    },
+  },
+  notification: { target: 'dispatch', bus: 'slipway', pattern: { source: [eventSource] } },
+} as const satisfies Record<string, EventRule>;
+
+export const schedules = {
+  sweep: { target: 'sweep', everyMinutes: 15 },
+} as const satisfies Record<string, { target: FunctionName; everyMinutes: number }>;
+
+/** The SQS queue of notifications, one message for each target. */
+export const deliveryQueue = { target: 'deliver', maxReceives: 6, visibilitySeconds: 180 } as const;
