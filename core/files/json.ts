@@ -56,7 +56,7 @@ export function parseJson(source: Source): unknown {
       },
       onError: (code, offset) => {
         const name = printParseErrorCode(code);
-        throw source.refusal(offset, `Not valid JSON: ${syntaxErrors[name] ?? name}.`);
+        throw source.syntaxError(offset, `Not valid JSON: ${syntaxErrors[name] ?? name}.`);
       },
     },
     { allowTrailingComma: true, allowEmptyContent: true },

@@ -6,7 +6,7 @@ export type Path = readonly (string | number)[];
 
 export interface Mistake {
   path: Path;
-  /** What is wrong, to follow the path: "is missing." */
+  /** What is wrong, to follow the path ("is missing."), or as a whole sentence where the path is empty. */
   problem: string;
   fix?: string;
 }
@@ -22,7 +22,8 @@ export class Mistakes extends Refusal {
   constructor(code: ReasonCode, list: readonly Mistake[], placeOf?: (path: Path) => string) {
     const lines = list.slice(0, maxMistakes).map(({ path, problem, fix }) => {
       const place = placeOf ? `${placeOf(path)}: ` : '';
-      return place + [formatPath(path), problem, list.length > 1 && fix].filter(Boolean).join(' ');
+      const subject = formatPath(path) || (/^[a-z]/.test(problem) && 'The document');
+      return place + [subject, problem, list.length > 1 && fix].filter(Boolean).join(' ');
     });
     super(code, lines.join('\n'), list.length === 1 ? list[0]?.fix : undefined);
     this.list = list;

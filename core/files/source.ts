@@ -76,6 +76,15 @@ export class Source {
     if (depth > limits.depth) throw this.refusal(offset, `Values are nested more than ${limits.depth} deep.`);
   }
 
+  /** Text pasted from a web page fails in ways that a parser describes badly, so those causes are named first. */
+  syntaxError(offset: number, problem: string): Refusal {
+    const fence = this.text.search(/^```/m);
+    if (fence >= 0) return this.refusal(fence, 'This is a Markdown code fence.', 'Remove the lines with ```.');
+    const space = this.text.search(/(?<=^ {0,80}|[:-])\u00a0/m);
+    if (space >= 0) return this.refusal(space, 'This is a no-break space.', 'Replace each with an ordinary space.');
+    return this.refusal(offset, problem);
+  }
+
   refusal(offset: number, problem: string, fix?: string): Refusal {
     return new Refusal('INVALID_FILE', `${this.name}:${this.position(offset)}: ${problem}`, fix);
   }

@@ -13,7 +13,7 @@ export function parseYaml(source: Source, bareWords: boolean): unknown {
   for (const document of composer.compose(tokens(source))) {
     const [error] = document.errors;
     // What follows a colon in these messages is the file's own text, which may be a secret.
-    if (error) throw source.refusal(error.pos[0], `Not valid YAML: ${error.message.replace(/: .*/s, '')}.`);
+    if (error) throw source.syntaxError(error.pos[0], `Not valid YAML: ${error.message.replace(/: .*/s, '')}.`);
     const node = document.contents;
     if (node === null || (isScalar(node) && node.value === null)) continue;
     if (contents.push(node) > 1) {
@@ -28,7 +28,7 @@ function* tokens(source: Source): Generator<CST.Token> {
   const parser = new Parser();
   for (const lexeme of new Lexer().lex(source.text)) {
     for (const token of parser.next(lexeme)) {
-      if (token.type === 'error') throw source.refusal(token.offset, 'Not valid YAML: this does not belong here.');
+      if (token.type === 'error') throw source.syntaxError(token.offset, 'Not valid YAML: this does not belong here.');
       yield token;
     }
     // Besides collections, the stack holds the document and perhaps a scalar.
@@ -59,9 +59,18 @@ class ValueBuilder {
     if (isScalar(node)) return this.scalar(node);
 
     this.source.checkDepth(depth, node.range[0]);
+    if (node.flow) this.refuseSlashComments(isMap(node) ? node.items.map((pair) => pair.key) : node.items);
     if (isMap(node)) return this.mapping(node, depth);
     const items = node.items.map((item, key) => ({ key, value: this.build(item, depth + 1), offset: item.range[0] }));
     return this.source.list(items);
+  }
+
+  /** Between brackets, YAML would make a JavaScript comment part of the item that follows it. */
+  private refuseSlashComments(items: ParsedNode[]): void {
+    const comment = items.find((item) => isScalar(item) && item.type === 'PLAIN' && /^\/[/*]\s/.test(item.source));
+    if (!comment) return;
+    const fix = 'Start a comment with #, or put this text in quotes.';
+    throw this.source.refusal(comment.range[0], 'YAML has no comments of this kind.', fix);
   }
 
   private scalar(node: Scalar.Parsed): unknown {

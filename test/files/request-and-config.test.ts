@@ -120,6 +120,12 @@ services:
     });
   });
 
+  it('is refused when it is a bare list of services', () => {
+    expect(refusalOf(() => read('- service: web')).text).toContain(
+      'f:1:1: The document must be a mapping, but is a list.',
+    );
+  });
+
   it('takes a thousand services', () => {
     const services = Array.from({ length: 1000 }, (_, n) => ({ service: `s${n}`, repositories: [{ name: `r${n}` }] }));
     expect(readConfig(json({ services }), 'f')).toEqual({ services });
