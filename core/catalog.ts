@@ -41,10 +41,13 @@ export function catalogOf(config: SlipwayConfig, home: Location): Catalog {
   };
 }
 
+export function hasRegistryHost(repository: string): boolean {
+  return /^[^/]*[.:][^/]*\//.test(repository);
+}
+
 /** A listed repository in the spelling of `repositoryOf`. A name without a registry host is in the service's ECR. */
 export function repositoryUri(name: string, { account, region }: Location): string {
-  const hasHost = /^[^/]*[.:][^/]*\//.test(name);
-  return hasHost ? repositoryOf(name) : ecrRepositoryUri({ account, region, name });
+  return hasRegistryHost(name) ? repositoryOf(name) : ecrRepositoryUri({ account, region, name });
 }
 
 export function listedRepositories(service: ListedService): string[] {

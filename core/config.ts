@@ -1,18 +1,23 @@
 import * as z from 'zod';
+import { crossCheck } from './config/cross-checks.ts';
+import { httpUrl, name, plainName, repositoryName, tagRuleSchema, textLike } from './config/fields.ts';
+import { notificationTargetSchema } from './config/notifications.ts';
 import { day, hour } from './duration.ts';
 import { Refusal } from './refusal.ts';
 import { codeDeployNames, containerName, oneOffTaskSchema, requestSchema } from './request.ts';
 import { closedObject, durationSchema, explainIssues } from './schema.ts';
+import type { Location } from './service.ts';
 
-const name = z.string().min(1).max(255);
-const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https address' });
-
-const tagRuleSchema = z.union([name, closedObject({ glob: name }), closedObject({ semver: name })], {
-  error: 'must be an exact tag, { glob: PATTERN } or { semver: RANGE }',
-});
+const accountId = textLike(/^\d{12}$/, 'must be an account id of 12 digits');
+const regionName = textLike(/^[a-z]+(-[a-z]+)+-\d+$/, 'must be a region such as eu-west-1');
+const roleArn = textLike(/^arn:[\w-]+:iam::\d{12}:role\/[\w+=,.@/-]+$/, 'must be the ARN of an IAM role');
+const role = textLike(
+  /^(arn:[\w-]+:iam::\d{12}:role\/)?[\w+=,.@/-]+$/,
+  'must be the name or ARN of one IAM role, without wildcards',
+);
 
 const repositorySchema = closedObject({
-  name: name.describe("An ECR repository in the service's account and region, or a registry host and path."),
+  name: repositoryName.describe("An ECR repository in the service's account and region, or a registry host and path."),
   tags: z.array(tagRuleSchema).optional().describe('Pushes that deploy. Default: none do.'),
   containers: z.array(containerName).optional().describe('Where a pushed image goes. Default: found by repository.'),
 });
@@ -42,17 +47,17 @@ const verifySchema = closedObject({
 });
 
 export const serviceConfigSchema = closedObject({
-  cluster: name.optional().describe('Default: `default`.'),
-  service: name,
-  account: name.optional().describe("Default: the stack's."),
-  region: name.optional().describe("Default: the stack's."),
-  roleArn: z.string().optional().describe('The role through which a service in another account is reached.'),
-  clusterAlias: name.optional().describe('Stands for the cluster in requests, where two clusters share a name.'),
+  cluster: plainName.optional().describe('Default: `default`.'),
+  service: plainName,
+  account: accountId.optional().describe("Default: the stack's."),
+  region: regionName.optional().describe("Default: the stack's."),
+  roleArn: roleArn.optional().describe('The role through which a service in another account is reached.'),
+  clusterAlias: plainName.optional().describe('Stands for the cluster in requests, where two clusters share a name.'),
   repositories: z.array(repositorySchema).optional().describe('The only places that its images may come from.'),
-  roles: z.array(z.string()).optional().describe('Its task and execution roles, by name or ARN.'),
-  family: name.optional().describe('Its task definition family. Default: the one in service.'),
+  roles: z.array(role).optional().describe('Its task and execution roles, by name or ARN.'),
+  family: plainName.optional().describe('Its task definition family. Default: the one in service.'),
   pattern: closedObject({
-    family: name.optional().describe('Each deploy builds on the newest revision of this family.'),
+    family: plainName.optional().describe('Each deploy builds on the newest revision of this family.'),
     containers: z.array(containerName).optional().describe('Keep their live images. Default: by repositories.'),
   })
     .optional()
@@ -72,21 +77,43 @@ export const serviceConfigSchema = closedObject({
   notify: z.array(name).optional().describe("Names of notification targets. Default: the config's notify."),
 });
 
-export const configSchema = closedObject({
+const maxMistakes = 10;
+
+const shapeSchema = closedObject({
   services: z.array(serviceConfigSchema).optional(),
   defaults: defaultsSchema.optional().describe('For every service that does not set its own.'),
   historyRetention: durationSchema(3650 * day)
     .optional()
     .describe('Default: 365d.'),
+  notifications: z
+    .record(
+      z.string().regex(/^[\w-]{1,64}$/, { error: 'must be a name (letters, digits, - and _)' }),
+      notificationTargetSchema,
+    )
+    .optional()
+    .describe('Places to notify, by a name of your choice.'),
+  notify: z.array(name).optional().describe('Names of notification targets, for every service without its own list.'),
 });
 
-export type SlipwayConfig = z.infer<typeof configSchema>;
+export const configSchema = shapeSchema.superRefine((config, context) => {
+  let reported = 0;
+  for (const mistake of crossCheck(config)) {
+    context.addIssue({ code: 'custom', ...mistake });
+    if (++reported === maxMistakes) break;
+  }
+});
+
+export type SlipwayConfig = z.infer<typeof shapeSchema>;
 export type ServiceConfig = z.infer<typeof serviceConfigSchema>;
 export type VerifyConfig = z.infer<typeof verifySchema>;
-export type TagRule = z.infer<typeof tagRuleSchema>;
+export type { NotificationTarget } from './config/notifications.ts';
+export type { TagRule } from './triggers/tag-rules.ts';
 
-export function parseConfig(value: unknown): SlipwayConfig {
+/** Give `home`, the stack's account and region, where it is known: some mistakes show only then. */
+export function parseConfig(value: unknown, home: Partial<Location> = {}): SlipwayConfig {
   const parsed = configSchema.safeParse(value);
   if (!parsed.success) throw new Refusal('INVALID_CONFIG', explainIssues('The config', parsed.error.issues));
+  const [mistake] = crossCheck(parsed.data, home);
+  if (mistake) throw new Refusal('INVALID_CONFIG', explainIssues('The config', [{ code: 'custom', ...mistake }]));
   return parsed.data;
 }

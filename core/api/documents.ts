@@ -1,0 +1,90 @@
+import * as z from 'zod';
+import { requestSchema } from '../request.ts';
+import { progressSchema, resultSchema } from '../result.ts';
+import { closedObject } from '../schema.ts';
+
+const time = z.iso.datetime();
+const cursor = z.string().optional().describe('Pass it as `cursor` for the next page. Absent on the last.');
+
+/** The path names the service and the route the action. A body may repeat them, but not differ. */
+export const requestBodySchema = requestSchema.partial({ service: true });
+
+export const decisionBodySchema = closedObject({ comment: z.string().max(1024).optional() });
+export const freezeBodySchema = closedObject({ reason: z.string().min(1).max(1024) });
+export const emptyBodySchema = closedObject({});
+
+export const acceptedSchema = z.object({ id: z.string() });
+
+export const deploymentSchema = z
+  .union([resultSchema, progressSchema])
+  .describe('The result, or, without `outcome`, the progress so far.');
+
+export const historySchema = z.object({ deployments: z.array(deploymentSchema).describe('Newest first.'), cursor });
+
+const freezeSchema = z.object({ reason: z.string(), by: z.string(), at: time }).nullable();
+
+export const freezeStateSchema = z.object({ freeze: freezeSchema });
+
+const liveSchema = z.object({
+  controller: z.string(),
+  taskDefinition: z.string().nullable().describe('The revision in service; during a rollout, the last completed one.'),
+  images: z.record(z.string(), z.string()).describe('Container name to image.'),
+  health: z.enum(['healthy', 'deploying', 'degraded', 'down', 'stopped']).describe('From task counts and rollouts.'),
+  desired: z.int(),
+  running: z.int(),
+  pending: z.int(),
+});
+
+export const statusSchema = z.object({
+  cluster: z.string().describe('As paths spell it: the alias, where the config gives one.'),
+  service: z.string(),
+  account: z.string(),
+  region: z.string(),
+  running: progressSchema.nullable().describe('The deploy that holds the lock.'),
+  queue: z.array(
+    z.object({ id: z.string(), action: z.enum(['deploy', 'rollback']), since: time, awaitingApproval: z.boolean() }),
+  ),
+  freeze: freezeSchema,
+  last: resultSchema
+    .pick({ id: true, action: true, outcome: true, reason: true, endedAt: true })
+    .nullable()
+    .describe('The deploy or rollback that ended last.'),
+  live: liveSchema.nullable().describe('Null when ECS could not be read or has no such service; see `warnings`.'),
+  warnings: z.array(z.string()),
+});
+
+export const serviceListSchema = z.object({ services: z.array(statusSchema), cursor });
+
+const pushMatchSchema = z.object({
+  cluster: z.string().optional(),
+  service: z.string().optional(),
+  release: z.string().optional().describe('In place of cluster and service, where the push starts a release.'),
+  tag: z.string(),
+  rule: z.union([z.string(), z.object({ glob: z.string() }), z.object({ semver: z.string() })]),
+  id: z.string().nullable().describe("What the push started. Null until the push's event has been handled."),
+});
+
+export const pushLookUpSchema = z.object({
+  repository: z.string(),
+  digest: z.string().nullable().describe('Null when no tag rule names the repository, so ECR was not asked.'),
+  matches: z.array(pushMatchSchema).describe("Empty when no rule matches any of the image's tags."),
+});
+
+export const problemSchema = z.object({
+  type: z.string(),
+  title: z.string(),
+  status: z.int(),
+  detail: z.string(),
+  code: z.string().describe('A reason code, or NOT_FOUND, UNSIGNED, ALREADY_ENDED or NOT_AWAITING_APPROVAL.'),
+  hint: z.string().optional(),
+});
+
+export type Accepted = z.infer<typeof acceptedSchema>;
+export type History = z.infer<typeof historySchema>;
+export type FreezeState = z.infer<typeof freezeStateSchema>;
+export type LiveService = z.infer<typeof liveSchema>;
+export type ServiceStatus = z.infer<typeof statusSchema>;
+export type ServiceList = z.infer<typeof serviceListSchema>;
+export type PushMatch = z.infer<typeof pushMatchSchema>;
+export type PushLookUp = z.infer<typeof pushLookUpSchema>;
+export type ProblemDocument = z.infer<typeof problemSchema>;

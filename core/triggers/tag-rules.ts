@@ -1,0 +1,44 @@
+import picomatch from 'picomatch';
+import satisfies from 'semver/functions/satisfies.js';
+import validRange from 'semver/ranges/valid.js';
+
+export type TagRule = string | { glob: string } | { semver: string };
+
+export const tagPattern = /^\w[\w.-]{0,299}$/;
+
+const globOptions = { posix: true, strictBrackets: true, nonegate: true };
+
+/** Tags that tools push beside an image. They look like images and must not be caught by a broad rule. */
+const byProducts = [/^sha256-[0-9a-f]{64}/, /-soci$/, /^(build[-_]?)?cache($|[-_.])|[-_.](build)?cache$/];
+
+export function matchesTag(rule: TagRule, tag: string): boolean {
+  if (typeof rule === 'string') return rule === tag;
+  // A glob such as `*-soci` asks for the by-product by name.
+  const pattern = 'glob' in rule ? rule.glob : '';
+  if (byProducts.some((kind) => kind.test(tag) && !kind.test(pattern))) return false;
+  return 'glob' in rule ? picomatch.isMatch(tag, rule.glob, globOptions) : satisfies(tag, rule.semver);
+}
+
+export function problemWithRule(rule: TagRule): string | undefined {
+  if (typeof rule === 'string') {
+    if (tagPattern.test(rule)) return undefined;
+    return 'is not a tag. For a pattern write { glob: PATTERN }, and for a version range { semver: RANGE }';
+  }
+  if ('semver' in rule) {
+    const isRange = rule.semver.trim() !== '' && validRange(rule.semver) !== null;
+    return isRange ? undefined : 'is not a semver range. Write one such as ^1.2.0 or ">=2.0.0 <3"';
+  }
+  return isGlob(rule.glob)
+    ? undefined
+    : "is not a glob for tags. Use a tag's characters with *, ?, [a-z] and {a,b}, as in release-*";
+}
+
+function isGlob(glob: string): boolean {
+  if (!/^([\w.*?-]|\[!?[\w.-]+\]|\{[\w.*?,-]+\})+$/.test(glob)) return false;
+  try {
+    picomatch.makeRe(glob, { ...globOptions, debug: true });
+    return true;
+  } catch {
+    return false;
+  }
+}
