@@ -1,0 +1,63 @@
+import { CloudWatchClient } from '@aws-sdk/client-cloudwatch';
+import { CloudWatchLogsClient } from '@aws-sdk/client-cloudwatch-logs';
+import { CodeDeployClient } from '@aws-sdk/client-codedeploy';
+import { ECRClient } from '@aws-sdk/client-ecr';
+import { ECSClient } from '@aws-sdk/client-ecs';
+import { ElasticLoadBalancingV2Client } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { LambdaClient } from '@aws-sdk/client-lambda';
+import type { Clients } from '../aws/clients.ts';
+import type { FunctionName } from '../core/wiring.ts';
+import { createAdmit } from '../functions/admit.ts';
+import { createContinue } from '../functions/continue.ts';
+import { createCreateDeployment } from '../functions/create-deployment.ts';
+import { createDiagnose } from '../functions/diagnose.ts';
+import { createNotify } from '../functions/notify.ts';
+import { createPlan } from '../functions/plan.ts';
+import { createPoll } from '../functions/poll.ts';
+import type { Ports } from '../functions/ports.ts';
+import { createRecord } from '../functions/record.ts';
+import { createRegister } from '../functions/register.ts';
+import { createRollBack } from '../functions/roll-back.ts';
+import { createRunTask } from '../functions/run-task.ts';
+import { createUpdateService } from '../functions/update-service.ts';
+import { createVerify } from '../functions/verify.ts';
+import { createWait } from '../functions/wait.ts';
+import type { ClientPool } from './engine/instance-ports.ts';
+import type { Handler } from './engine/lambda.ts';
+
+export interface DeployPorts extends Omit<Ports, 'executions'> {
+  /** The clients of any SDK package. */
+  client: ClientPool;
+}
+
+/** The functions of the deploy machine, which direct mode and the stack both run. */
+export const deployHandlers = {
+  admit: createAdmit,
+  plan: createPlan,
+  register: createRegister,
+  'run-task': createRunTask,
+  'update-service': createUpdateService,
+  'create-deployment': createCreateDeployment,
+  wait: createWait,
+  poll: createPoll,
+  verify: createVerify,
+  continue: createContinue,
+  'roll-back': createRollBack,
+  diagnose: createDiagnose,
+  record: createRecord,
+  notify: createNotify,
+} satisfies Partial<Record<FunctionName, (ports: DeployPorts) => Handler>>;
+
+/** No client is built until a handler asks for it. */
+export function clientsFrom(client: ClientPool): Clients & { client: ClientPool } {
+  return {
+    client,
+    ecs: client(ECSClient),
+    codeDeploy: client(CodeDeployClient),
+    ecr: client(ECRClient),
+    logs: client(CloudWatchLogsClient),
+    elb: client(ElasticLoadBalancingV2Client),
+    cloudWatch: client(CloudWatchClient),
+    lambda: client(LambdaClient),
+  };
+}

@@ -1,0 +1,86 @@
+import type { StateMachineDefinition } from 'aws-local-stepfunctions';
+import { type FunctionName, functions, type StateMachineName, stateMachines } from '../../core/wiring.ts';
+import { maxTimerSeconds } from '../timers.ts';
+
+interface State {
+  Type: string;
+  Resource?: string;
+  Parameters?: Record<string, unknown>;
+  TimeoutSeconds?: number;
+  Seconds?: number;
+  Branches?: Flow[];
+  ItemProcessor?: Flow;
+  Iterator?: Flow;
+}
+
+interface Flow {
+  States: Record<string, State>;
+  TimeoutSeconds?: number;
+}
+
+/** What a Task state's Resource asks for. */
+export type Task = { timeoutSeconds: number } & (
+  | { kind: 'function' | 'invoke' | 'callback'; function: FunctionName }
+  | { kind: 'start' | 'run'; machine: StateMachineName }
+);
+
+export interface Machine {
+  definition: StateMachineDefinition;
+  /** By state name, which is unique across a definition's branches. */
+  tasks: Map<string, Task>;
+  /** The states whose output can be larger than both their input and a task's result. */
+  growing: Set<string>;
+}
+
+/** The engine reads these at the wrong moment, or ignores them. */
+const unsupportedFields = ['HeartbeatSeconds', 'HeartbeatSecondsPath', 'TimeoutSecondsPath', 'QueryLanguage', 'Assign'];
+
+/** Prepares an ASL document for the engine. `speed` shortens the Waits that events may end. */
+export function loadMachine(asl: object, speed = 1): Machine {
+  // The engine overwrites `$$.Execution` in each branch and at a redrive, so ours goes by another name.
+  const flow: Flow = JSON.parse(JSON.stringify(asl).replaceAll('$$.Execution', () => '$$.Run'));
+  const tasks = new Map<string, Task>();
+  const growing = new Set<string>();
+  if (flow.TimeoutSeconds) flow.TimeoutSeconds = Math.min(flow.TimeoutSeconds, maxTimerSeconds);
+  for (const [name, state] of statesOf(flow)) {
+    const unsupported = unsupportedFields.find((field) => field in state);
+    if (unsupported) throw new Error(`State ${name} uses ${unsupported}, which cannot be run in process.`);
+    if ('ResultPath' in state || ['Map', 'Parallel', 'Pass'].includes(state.Type)) growing.add(name);
+    if (state.Seconds) state.Seconds /= speed;
+    if (state.Type !== 'Task') continue;
+    const task = taskOf(name, state, Math.min(state.TimeoutSeconds ?? Infinity, maxTimerSeconds));
+    if (task.kind === 'callback') task.timeoutSeconds /= speed;
+    // Always set, because the engine's default is a minute where AWS's is years.
+    state.TimeoutSeconds = task.timeoutSeconds;
+    tasks.set(name, task);
+  }
+  return { definition: flow as unknown as StateMachineDefinition, tasks, growing };
+}
+
+function statesOf(flow: Flow): [string, State][] {
+  return Object.entries(flow.States).flatMap(([name, state]): [string, State][] => {
+    const inner = [...(state.Branches ?? []), state.ItemProcessor, state.Iterator];
+    return [[name, state], ...inner.flatMap((branch) => (branch ? statesOf(branch) : []))];
+  });
+}
+
+function taskOf(name: string, { Resource = '', Parameters = {} }: State, timeoutSeconds: number): Task {
+  const named = <Name extends string>(names: readonly Name[], reference: unknown): Name => {
+    const found = names.find((candidate) => reference === `\${${candidate}}`);
+    if (!found) throw new Error(`State ${name} refers to ${String(reference)}, which is not part of the stack.`);
+    return found;
+  };
+  const functionNames = Object.keys(functions) as FunctionName[];
+  switch (/^arn:[^:]+:states:::(.+)$/.exec(Resource)?.[1]) {
+    case 'lambda:invoke':
+      return { kind: 'invoke', function: named(functionNames, Parameters.FunctionName), timeoutSeconds };
+    case 'lambda:invoke.waitForTaskToken':
+      return { kind: 'callback', function: named(functionNames, Parameters.FunctionName), timeoutSeconds };
+    case 'states:startExecution':
+      return { kind: 'start', machine: named(stateMachines, Parameters.StateMachineArn), timeoutSeconds };
+    case 'states:startExecution.sync:2':
+      return { kind: 'run', machine: named(stateMachines, Parameters.StateMachineArn), timeoutSeconds };
+    default:
+      return { kind: 'function', function: named(functionNames, Resource), timeoutSeconds };
+  }
+}

@@ -1,0 +1,11 @@
+import { Logger } from '@aws-lambda-powertools/logger';
+
+export type Log = (line: string) => void;
+
+/** A Powertools logger whose lines go to `log`, or nowhere. Standard output belongs to the command line. */
+export function loggerTo(log: Log | undefined): Logger {
+  const write = log ?? (() => {});
+  const logger = new Logger({ serviceName: 'slipway', logLevel: log ? 'INFO' : 'SILENT' });
+  // Powertools has no option for where it writes.
+  return Object.assign(logger, { console: { trace: write, debug: write, info: write, warn: write, error: write } });
+}

@@ -1,0 +1,4 @@
+import type { StateMachineName } from '../../core/wiring.ts';
+import deploy from '../../statemachines/deploy.asl.json' with { type: 'json' };
+
+export const definitions: Record<StateMachineName, object> = { deploy };

@@ -1,0 +1,53 @@
+import { once } from 'node:events';
+import { Agent, request as httpRequest, type IncomingMessage } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { buffer } from 'node:stream/consumers';
+import { CreateTableCommand, DescribeTableCommand, type DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { tableKeys } from '../../core/items.ts';
+import type { WireService } from './wire.ts';
+
+/** DynamoDB in this process. dynalite does not survive bundling and is slow to load, so it is loaded here only. */
+export async function startDynalite(): Promise<{ endpoint: string; serve: WireService; close(): void }> {
+  const { default: dynalite } = await import('dynalite');
+  const server = dynalite({ createTableMs: 0 });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  server.keepAliveTimeout = 0;
+  const endpoint = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const agent = new Agent({ keepAlive: true, maxSockets: 50 });
+  return {
+    endpoint,
+    async serve({ method, headers, body }) {
+      const request = httpRequest(endpoint, { method, headers, agent }).end(body);
+      const [response] = (await once(request, 'response')) as [IncomingMessage];
+      const contentType = response.headers['content-type'] ?? 'application/json';
+      return {
+        statusCode: response.statusCode ?? 500,
+        headers: { 'content-type': contentType },
+        body: await buffer(response),
+      };
+    },
+    close() {
+      agent.destroy();
+      server.closeAllConnections();
+      server.close();
+    },
+  };
+}
+
+export async function createTable(client: DynamoDBClient, name: string): Promise<void> {
+  const { partition, sort } = tableKeys;
+  await client.send(
+    new CreateTableCommand({
+      TableName: name,
+      BillingMode: 'PAY_PER_REQUEST',
+      AttributeDefinitions: [partition, sort].map((key) => ({ AttributeName: key, AttributeType: 'S' })),
+      KeySchema: [
+        { AttributeName: partition, KeyType: 'HASH' },
+        { AttributeName: sort, KeyType: 'RANGE' },
+      ],
+    }),
+  );
+  while ((await client.send(new DescribeTableCommand({ TableName: name }))).Table?.TableStatus !== 'ACTIVE') {
+    await new Promise((resolve) => setTimeout(resolve, 5));
+  }
+}

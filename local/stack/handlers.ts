@@ -1,0 +1,40 @@
+import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import { SNSClient } from '@aws-sdk/client-sns';
+import { SQSClient } from '@aws-sdk/client-sqs';
+import type { FunctionName } from '../../core/wiring.ts';
+import { createApi } from '../../functions/api.ts';
+import { createDeliver } from '../../functions/deliver.ts';
+import { createDispatch } from '../../functions/dispatch.ts';
+import type { Ports } from '../../functions/ports.ts';
+import { createPush } from '../../functions/push.ts';
+import { createRecover } from '../../functions/recover.ts';
+import { createSweep } from '../../functions/sweep.ts';
+import { createWake } from '../../functions/wake.ts';
+import { type DeployPorts, deployHandlers } from '../deploy-handlers.ts';
+import type { Handler } from '../engine/lambda.ts';
+import type { Log } from '../logger.ts';
+import type { Resources } from './resources.ts';
+
+export interface StackPorts extends Ports, DeployPorts {
+  resources: Resources;
+  fetch: typeof fetch;
+  log: Log;
+}
+
+export const handlers: Record<FunctionName, (ports: StackPorts) => Handler> = {
+  ...deployHandlers,
+  wake: createWake,
+  recover: createRecover,
+  api: createApi,
+  push: createPush,
+  sweep: createSweep,
+  dispatch: (ports) =>
+    createDispatch({ ...ports, ...ports.resources, sqs: ports.client(SQSClient), writeMetrics: ports.log }),
+  deliver: (ports) =>
+    createDeliver({
+      ...ports,
+      ...ports.resources,
+      sns: ports.client(SNSClient),
+      secrets: ports.client(SecretsManagerClient),
+    }),
+};

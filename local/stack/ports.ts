@@ -1,0 +1,56 @@
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
+import { SFNClient } from '@aws-sdk/client-sfn';
+import { dynamoStore } from '../../aws/dynamo-store.ts';
+import { eventBusNotifier } from '../../aws/event-bus.ts';
+import { stepFunctionsExecutions, stepFunctionsWaker } from '../../aws/step-functions.ts';
+import type { Location } from '../../core/service.ts';
+import type { Store } from '../../core/store.ts';
+import type { FunctionName } from '../../core/wiring.ts';
+import type { ConfigSource } from '../../functions/ports.ts';
+import { clientsFrom } from '../deploy-handlers.ts';
+import type { Instance } from '../engine/instance.ts';
+import { type ClientPool, clientsThrough, idempotencyThrough, storeThrough } from '../engine/instance-ports.ts';
+import { type Log, loggerTo } from '../logger.ts';
+import type { IdempotencyRecords } from '../memory-idempotency.ts';
+import type { StackPorts } from './handlers.ts';
+import type { Resources } from './resources.ts';
+
+/** What all of a stack's functions share. */
+export interface Surroundings {
+  home: Location;
+  resources: Resources;
+  clients(name: FunctionName): ClientPool;
+  /** Absent when the table is reached through DynamoDB's API. */
+  memory: Store | undefined;
+  idempotencyRecords: IdempotencyRecords;
+  config: ConfigSource;
+  fetch: typeof fetch;
+  log: Log | undefined;
+}
+
+/** The ports of one instance: the adapters that the Lambdas use, on clients that carry the function's identity. */
+export function portsOf(instance: Instance, surroundings: Surroundings): StackPorts {
+  const { home, resources, memory, log } = surroundings;
+  const client = clientsThrough(instance, surroundings.clients(instance.name));
+  const table = { ...home, name: resources.table };
+  const executions = () => stepFunctionsExecutions(client(SFNClient)(home), resources.machineArn);
+  return {
+    ...clientsFrom(client),
+    home,
+    resources,
+    store: memory ? storeThrough(instance, memory, table) : dynamoStore(client(DynamoDBClient)(home), table.name),
+    idempotency: idempotencyThrough(instance, surroundings.idempotencyRecords, table),
+    // Built at the call, because most functions never make it and an SDK client is slow to build.
+    executions: {
+      start: (machine, name, input) => executions().start(machine, name, input),
+      describe: (arn) => executions().describe(arn),
+    },
+    waker: { waiting() {}, wake: (token) => stepFunctionsWaker(client(SFNClient)(home)).wake(token) },
+    notifier: { publish: (event) => eventBusNotifier(client(EventBridgeClient)(home), resources.bus).publish(event) },
+    config: surroundings.config,
+    logger: () => loggerTo(log),
+    log: log ?? (() => {}),
+    fetch: (input, init) => instance.reach(() => surroundings.fetch(input, init)),
+  };
+}

@@ -1,0 +1,19 @@
+import { defaultInstallationName } from '../../core/installation.ts';
+import type { Location } from '../../core/service.ts';
+import type { FunctionName, StateMachineName } from '../../core/wiring.ts';
+
+export type Resources = ReturnType<typeof resourcesIn>;
+
+/** What CloudFormation would have named the stack's parts. */
+export function resourcesIn({ account, region }: Location) {
+  const name = defaultInstallationName;
+  return {
+    stackName: 'Slipway',
+    bus: name,
+    table: name,
+    queueUrl: `https://sqs.${region}.amazonaws.com/${account}/${name}-deliveries`,
+    topicArn: `arn:aws:sns:${region}:${account}:${name}`,
+    functionArn: (fn: FunctionName) => `arn:aws:lambda:${region}:${account}:function:${name}-${fn}`,
+    machineArn: (machine: StateMachineName) => `arn:aws:states:${region}:${account}:stateMachine:${name}-${machine}`,
+  };
+}

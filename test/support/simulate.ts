@@ -1,0 +1,45 @@
+import type { SandboxStackOptions } from '../../cli/sandbox-stack.ts';
+import type { SlipwayConfig } from '../../core/config.ts';
+import type { DeployResult } from '../../core/result.ts';
+import { callersAccount } from '../../core/service.ts';
+import { type DirectOptions, runDirect } from '../../local/direct.ts';
+import { type SimulatedTimeOptions, withSimulatedTime } from '../../sandbox/clock.ts';
+import { Sandbox, type SandboxOptions } from '../../sandbox/index.ts';
+import { type TestStack, testStack } from './stack.ts';
+
+export interface Simulation {
+  sandbox: Sandbox;
+  direct(request: unknown, options?: Partial<DirectOptions>): Promise<DeployResult>;
+  stack(config: SlipwayConfig, options?: SandboxStackOptions): Promise<TestStack>;
+}
+
+/** Runs a test on simulated time, with a new sandbox that it can reach in direct mode or through a stack. */
+export function simulate<T>(
+  body: (simulation: Simulation) => Promise<T>,
+  options: SandboxOptions & SimulatedTimeOptions = {},
+): Promise<T> {
+  return withSimulatedTime(async () => {
+    const sandbox = new Sandbox(options);
+    const stacks: TestStack[] = [];
+    try {
+      return await body({
+        sandbox,
+        direct: (request, directOptions) =>
+          runDirect(request, {
+            region: sandbox.region,
+            clientSettings: ({ account, region }) =>
+              sandbox.clientConfig({ principal: 'direct', region, ...(account !== callersAccount && { account }) }),
+            ...directOptions,
+          }),
+        async stack(config, stackOptions) {
+          const stack = await testStack(sandbox, config, stackOptions);
+          stacks.push(stack);
+          return stack;
+        },
+      });
+    } finally {
+      for (const stack of stacks) stack.close();
+      sandbox.close();
+    }
+  }, options);
+}
