@@ -4,7 +4,9 @@ import { httpUrl, name, plainName, repositoryName, tagRuleSchema, textLike } fro
 import { notificationTargetSchema } from './config/notifications.ts';
 import { day, hour } from './duration.ts';
 import { Refusal } from './refusal.ts';
+import { releasesSchema } from './release/config.ts';
 import { codeDeployNames, containerName, oneOffTaskSchema, requestSchema } from './request.ts';
+import { schedulesSchema } from './schedules/config.ts';
 import { closedObject, durationSchema, explainIssues } from './schema.ts';
 import type { Location } from './service.ts';
 
@@ -72,6 +74,7 @@ export const serviceConfigSchema = closedObject({
   })
     .optional()
     .describe('Every deploy waits for a person.'),
+  schedules: schedulesSchema.optional(),
   keepBlue: z.boolean().optional().describe("A queued deploy does not cut CodeDeploy's termination wait short."),
   guard: z.enum(['watch', 'stop']).optional().describe('What to do about a rollout that Slipway did not start.'),
   notify: z.array(name).optional().describe("Names of notification targets. Default: the config's notify."),
@@ -80,8 +83,20 @@ export const serviceConfigSchema = closedObject({
 const maxMistakes = 10;
 
 const shapeSchema = closedObject({
+  name: z
+    .string()
+    .regex(/^[a-z][a-z0-9-]{0,23}$/, {
+      error: 'must be up to 24 lower-case letters, digits and -, starting with a letter',
+    })
+    .optional()
+    .describe('Names the installation and its resources. Default: `slipway`.'),
   services: z.array(serviceConfigSchema).optional(),
   defaults: defaultsSchema.optional().describe('For every service that does not set its own.'),
+  releases: releasesSchema(tagRuleSchema).optional(),
+  passRoles: z
+    .array(z.string().min(1))
+    .optional()
+    .describe("Role names or ARNs, with * allowed, that IAM lets Slipway pass in place of each service's roles."),
   historyRetention: durationSchema(3650 * day)
     .optional()
     .describe('Default: 365d.'),

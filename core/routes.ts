@@ -7,10 +7,11 @@ export interface Route {
 }
 
 const service = '/clusters/{cluster}/services/{service}';
+const release = '/releases/{release}';
 
 /**
- * The HTTP API, as data. In an IAM resource `*` also matches slashes, so every POST ends in a word of its own:
- * a pattern that ends in one route's word cannot match another route, whatever its `*` swallows.
+ * The HTTP API, as data. In an IAM resource `*` also matches slashes, so every POST under a service or a
+ * release ends in a word of its own: a pattern that ends in that word matches no other route, whatever `*` swallows.
  */
 export const routes = {
   deploy: { method: 'POST', path: `${service}/deployments`, right: 'deploy' },
@@ -29,6 +30,12 @@ export const routes = {
   servicePushes: { method: 'GET', path: `${service}/pushes`, right: 'read' },
   services: { method: 'GET', path: '/services', right: 'overview' },
   pushes: { method: 'GET', path: '/pushes', right: 'pushes' },
+  startRelease: { method: 'POST', path: `${release}/deployments`, right: 'release' },
+  cancelRelease: { method: 'POST', path: `${release}/deployments/{id}/cancel`, right: 'release' },
+  approveRelease: { method: 'POST', path: `${release}/deployments/{id}/approve`, right: 'release-approve' },
+  rejectRelease: { method: 'POST', path: `${release}/deployments/{id}/reject`, right: 'release-approve' },
+  releaseHistory: { method: 'GET', path: `${release}/deployments`, right: 'release-read' },
+  showRelease: { method: 'GET', path: `${release}/deployments/{id}`, right: 'release-read' },
 } as const satisfies Record<string, Route>;
 
 export type RouteName = keyof typeof routes;

@@ -10,6 +10,10 @@ const cursor = z.string().optional().describe('Pass it as `cursor` for the next 
 export const requestBodySchema = requestSchema.partial({ service: true });
 
 export const decisionBodySchema = closedObject({ comment: z.string().max(1024).optional() });
+export const waveDecisionBodySchema = closedObject({
+  ...decisionBodySchema.shape,
+  wave: z.string().max(255).optional().describe('Decide only if this is the wave that waits.'),
+});
 export const freezeBodySchema = closedObject({ reason: z.string().min(1).max(1024) });
 export const emptyBodySchema = closedObject({});
 

@@ -1,0 +1,44 @@
+import { DescribeImagesCommand, type ECRClient, type ImageDetail, paginateDescribeImages } from '@aws-sdk/client-ecr';
+import type { EcrRepository, Image } from '../core/image.ts';
+import { isArtifact, type PushedImage } from '../core/triggers/push.ts';
+import { errorName } from './errors.ts';
+
+/** Every tagged image that can run, or undefined when there is no such repository. */
+export async function taggedImages(client: ECRClient, repository: EcrRepository): Promise<PushedImage[] | undefined> {
+  const pages = paginateDescribeImages(
+    { client, pageSize: 1000 },
+    { registryId: repository.account, repositoryName: repository.name, filter: { tagStatus: 'TAGGED' } },
+  );
+  const images: PushedImage[] = [];
+  try {
+    for await (const page of pages) images.push(...(page.imageDetails ?? []).flatMap(asPushedImage));
+  } catch (error) {
+    if (errorName(error) === 'RepositoryNotFoundException') return undefined;
+    throw error;
+  }
+  return images;
+}
+
+/** The runnable image that a reference points at now. */
+export async function pushedImage(
+  client: ECRClient,
+  repository: EcrRepository,
+  { tag = 'latest', digest }: Image,
+): Promise<PushedImage | undefined> {
+  const command = new DescribeImagesCommand({
+    registryId: repository.account,
+    repositoryName: repository.name,
+    imageIds: [digest ? { imageDigest: digest } : { imageTag: tag }],
+  });
+  try {
+    return (await client.send(command)).imageDetails?.flatMap(asPushedImage)[0];
+  } catch (error) {
+    if (['ImageNotFoundException', 'RepositoryNotFoundException'].includes(errorName(error))) return undefined;
+    throw error;
+  }
+}
+
+function asPushedImage({ imageDigest, imageTags = [], imagePushedAt, artifactMediaType }: ImageDetail): PushedImage[] {
+  if (!imageDigest || !imagePushedAt || isArtifact(artifactMediaType)) return [];
+  return [{ digest: imageDigest, tags: imageTags, pushedAt: imagePushedAt.getTime() }];
+}

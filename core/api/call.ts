@@ -1,0 +1,55 @@
+import type * as z from 'zod';
+import { isRecord } from '../fingerprint.ts';
+import { Refusal } from '../refusal.ts';
+import { apiLimits, type PathParameters } from '../routes.ts';
+import { explainIssues } from '../schema.ts';
+import { Problem } from './problem.ts';
+
+/** A request that IAM has allowed and that fits a route. */
+export interface Call {
+  parameters: PathParameters;
+  query: Readonly<Record<string, string | undefined>>;
+  body: Record<string, unknown>;
+  /** The caller's IAM ARN. */
+  actor: string;
+  idempotencyKey?: string | undefined;
+}
+
+export interface Reply {
+  status: number;
+  body: object;
+  headers?: Record<string, string>;
+}
+
+export type RouteHandler = (call: Call) => Promise<Reply>;
+
+/** Reads JSON whatever the content type says, since curl calls every body a form unless told otherwise. */
+export function readBody(text: string | undefined, encoding: 'utf8' | 'base64'): Record<string, unknown> {
+  if (!text) return {};
+  if (Buffer.byteLength(text, encoding) > apiLimits.bodyBytes) {
+    throw new Problem(413, 'INVALID_REQUEST', `The body is larger than ${apiLimits.bodyBytes / 1024} KiB.`);
+  }
+  const body = parseJson(Buffer.from(text, encoding));
+  if (!isRecord(body))
+    throw new Refusal('INVALID_REQUEST', 'The body must be a JSON object.', 'Send {} or nothing for no keys.');
+  return body;
+}
+
+function parseJson(bytes: Uint8Array): unknown {
+  try {
+    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
+  } catch {
+    // The parser's own message quotes the body, which may hold environment values.
+    throw new Refusal('INVALID_REQUEST', 'The body is not JSON in UTF-8.', 'Check its quotes, commas and encoding.');
+  }
+}
+
+export function parseBody<Schema extends z.ZodType>(schema: Schema, { body }: Call): z.infer<Schema> {
+  const parsed = schema.safeParse(body);
+  if (!parsed.success) throw new Refusal('INVALID_REQUEST', explainIssues('The body', parsed.error.issues));
+  return parsed.data;
+}
+
+export function parameter({ parameters }: Call, name: 'cluster' | 'service' | 'release' | 'id'): string {
+  return parameters[name] ?? '';
+}

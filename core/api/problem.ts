@@ -1,0 +1,32 @@
+import { STATUS_CODES } from 'node:http';
+import type { ReasonCode } from '../reasons.ts';
+import type { Refusal } from '../refusal.ts';
+import type { ProblemDocument } from './documents.ts';
+
+type ProblemCode = ReasonCode | 'NOT_FOUND' | 'UNSIGNED' | 'ALREADY_ENDED' | 'NOT_AWAITING_APPROVAL';
+
+/** An error reply, as RFC 9457 describes it. */
+export class Problem extends Error {
+  override readonly name = 'Problem';
+  readonly document: ProblemDocument;
+
+  constructor(status: number, code: ProblemCode, detail: string, hint?: string) {
+    super(detail);
+    const title = STATUS_CODES[status] ?? 'Error';
+    this.document = { type: 'about:blank', title, status, detail, code, ...(hint && { hint }) };
+  }
+}
+
+const statuses: Partial<Record<ReasonCode, number>> = {
+  NOT_ALLOWED: 403,
+  SERVICE_NOT_LISTED: 404,
+  RELEASE_NOT_FOUND: 404,
+  DEPLOY_NOT_FOUND: 404,
+  IMAGE_NOT_FOUND: 404,
+  IDEMPOTENCY_CONFLICT: 409,
+  QUEUE_FULL: 429,
+};
+
+export function problemOf({ reason }: Refusal): Problem {
+  return new Problem(statuses[reason.code] ?? 400, reason.code, reason.message, reason.hint);
+}

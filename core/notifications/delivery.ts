@@ -1,0 +1,56 @@
+import type { NotificationTarget, SlipwayConfig } from '../config.ts';
+import { fingerprint } from '../fingerprint.ts';
+import type { Notification } from '../notification.ts';
+import type { ReleaseNotification } from '../release/result.ts';
+
+export type AnyNotification = Notification | ReleaseNotification;
+
+/** A message in the delivery queue. It names its target and holds no address, so that a redrive uses today's. */
+export interface Delivery {
+  format: 1;
+  /** The same for every attempt and every duplicate. */
+  id: string;
+  /** Null for the stack's own topic. */
+  target: string | null;
+  /** ISO time of the event. */
+  time: string;
+  notification: AnyNotification;
+}
+
+export const notificationTypes = {
+  'Deploy Started': { event: 'started', webhookType: 'deploy.started' },
+  'Deploy Awaiting Approval': { event: 'approval', webhookType: 'deploy.awaiting_approval' },
+  'Deploy Ended': { event: 'ended', webhookType: 'deploy.ended' },
+  'Release Started': { event: 'started', webhookType: 'release.started' },
+  'Release Awaiting Approval': { event: 'approval', webhookType: 'release.awaiting_approval' },
+  'Release Ended': { event: 'ended', webhookType: 'release.ended' },
+} as const satisfies Record<AnyNotification['type'], object>;
+
+export function isAboutRelease(notification: AnyNotification): notification is ReleaseNotification {
+  return notification.type.startsWith('Release ');
+}
+
+/** One for each of the named targets that wants it, and one for the stack's topic if it is a result. */
+export function deliveriesOf(
+  notification: AnyNotification,
+  time: string,
+  names: readonly string[],
+  { notifications = {} }: SlipwayConfig,
+): Delivery[] {
+  const { detail } = notification;
+  if ('outcome' in detail && detail.reason.code === 'DRY_RUN') return [];
+  // A name that is not in the config is queued all the same, and so ends among the dead letters.
+  const targets = [...new Set(names)].filter((name) => wants(notifications[name] ?? {}, notification));
+  return [...('outcome' in detail ? [null] : []), ...targets].map((target) => ({
+    format: 1,
+    id: `msg_${fingerprint([target, notification])}`,
+    target,
+    time,
+    notification,
+  }));
+}
+
+function wants({ events, outcomes }: NotificationTarget, { type, detail }: AnyNotification): boolean {
+  if (events && !events.includes(notificationTypes[type].event)) return false;
+  return !outcomes || !('outcome' in detail) || outcomes.includes(detail.outcome);
+}

@@ -1,0 +1,31 @@
+import type { Outcome } from '../outcome.ts';
+import type { DeployResult } from '../result.ts';
+
+export interface Measures {
+  outcome: Outcome;
+  /** Only where a rollout was started, or refusals would flatter it. */
+  durationSeconds?: number;
+  timeToRestoreSeconds?: number;
+}
+
+const secondsBetween = (from: string, to: string) => Math.max(0, Date.parse(to) - Date.parse(from)) / 1000;
+
+/** Undefined for what is no deploy: a dry run, a one-off task, a cancel (which repeats its deploy's result). */
+export function measuresOf(result: DeployResult): Measures | undefined {
+  const { action, outcome, reason, deploymentId, startedAt, endedAt } = result;
+  if (action === 'cancel' || action === 'run' || reason.code === 'DRY_RUN') return undefined;
+  return {
+    outcome,
+    ...(deploymentId !== null && { durationSeconds: secondsBetween(startedAt, endedAt) }),
+    timeToRestoreSeconds: timeToRestore(result),
+  };
+}
+
+function timeToRestore({ action, outcome, timeline, startedAt, servingAt, endedAt }: DeployResult): number | undefined {
+  if (action === 'rollback')
+    return outcome === 'SUCCEEDED' ? secondsBetween(startedAt, servingAt ?? endedAt) : undefined;
+  if (outcome !== 'ROLLED_BACK') return undefined;
+  const rollout = timeline.find(({ phase }) => phase !== 'queue' && phase !== 'migrations');
+  const rollback = timeline.findLast(({ phase }) => phase === 'rollback');
+  return secondsBetween(rollout?.startedAt ?? startedAt, rollback?.endedAt ?? endedAt);
+}

@@ -1,0 +1,85 @@
+import { formatDuration } from '../duration.ts';
+import { isSuccess } from '../outcome.ts';
+import { clip } from '../reasons.ts';
+import { summarizeRelease } from '../release/summary.ts';
+import type { Change, DeployProgress, DeployResult } from '../result.ts';
+import { shortName } from '../service.ts';
+import { type AnyNotification, isAboutRelease } from './delivery.ts';
+
+/** Plain text. Whoever puts it into markup must escape it. */
+export interface Summary {
+  title: string;
+  /** Paragraphs, each a list of lines. */
+  sections: string[][];
+}
+
+const maxChanges = 40;
+const maxLogLines = 10;
+const nouns: Record<string, string> = { rollback: 'Rollback', cancel: 'Cancel', watch: 'Watch', run: 'One-off task' };
+
+/** `pathCluster` is the cluster as commands must spell it, where that differs. */
+export function summarize(notification: AnyNotification, pathCluster?: string): Summary {
+  const { title, sections } = isAboutRelease(notification)
+    ? ofRelease(summarizeRelease(notification))
+    : ofDeploy(notification.type, notification.detail, pathCluster);
+  return {
+    title: oneLine(title),
+    sections: sections.filter((lines) => lines.length > 0).map((lines) => lines.map(oneLine)),
+  };
+}
+
+/** So that a value cannot forge a line of its own, or reorder the text around it. */
+const oneLine = (text: string) => clip(text.replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]+/gu, ' '), 1600);
+
+const ofRelease = ({ title, lines }: { title: string; lines: string[] }): Summary => ({ title, sections: [lines] });
+
+function ofDeploy(type: string, detail: DeployProgress | DeployResult, pathCluster?: string): Summary {
+  const name = detail.service ? `${detail.cluster}/${detail.service}` : 'an unknown service';
+  const subject = `${nouns[detail.action] ?? 'Deploy'} of ${name}`;
+  const common = [changes(detail.diff), detail.warnings.map((warning) => `Warning: ${warning}`), facts(detail)];
+  if ('outcome' in detail) {
+    const { outcome, reason, evidence } = detail;
+    const cause = [`${reason.code}: ${reason.message}`, ...(isSuccess(outcome) ? [] : [reason.hint])];
+    const logs = evidence.logs
+      .slice(-maxLogLines)
+      .map(({ container, message }) => `${container}: ${clip(message, 300)}`);
+    const links = evidence.links.map(({ title, url }) => `${title}: ${url}`);
+    return { title: `${subject}: ${outcome}`, sections: [cause, headed('Last log lines:', logs), ...common, links] };
+  }
+  if (type === 'Deploy Started') return { title: `${subject} started`, sections: common };
+  const which = `--cluster ${pathCluster ?? detail.cluster} --service ${detail.service} ${detail.id}`;
+  const commands = [`To approve: slipway approve ${which}`, `To refuse: slipway reject ${which}`];
+  return { title: `${subject} waits for approval`, sections: [[detail.message], ...common, commands] };
+}
+
+const headed = (heading: string, lines: string[]) =>
+  lines.length > 0 ? [heading, ...lines.map((line) => `  ${line}`)] : [];
+
+function changes(diff: readonly Change[]): string[] {
+  const lines = diff.slice(0, maxChanges).map(({ path, kind, from, to }) => {
+    const values = [from, to].filter((value) => value !== undefined).join(' -> ');
+    return `${path} ${kind}${values && `: ${values}`}`;
+  });
+  const more = diff.length - maxChanges;
+  return headed('Changes:', more > 0 ? [...lines, `and ${more} more: see slipway show`] : lines);
+}
+
+function facts(detail: DeployProgress | DeployResult): string[] {
+  const { id, via, actor, account, region, emergency, approvals, metadata, taskDefinition } = detail;
+  const revisions = Object.entries(taskDefinition).flatMap(([role, arn]) => (arn ? `${role} ${shortName(arn)}` : []));
+  const took = 'endedAt' in detail && formatDuration(Date.parse(detail.endedAt) - Date.parse(detail.startedAt));
+  return [
+    `Id: ${id}`,
+    ...(revisions.length > 0 ? [`Revisions: ${revisions.join(', ')}`] : []),
+    ...(account ? [`Account and region: ${account}, ${region}`] : []),
+    `Started through ${via}${actor ? ` by ${actor}` : ''}${emergency ? ', as an emergency' : ''}`,
+    ...approvals.map(
+      ({ approved, by, comment }) => `${approved ? 'Approved' : 'Refused'} by ${by}${comment ? `: ${comment}` : ''}`,
+    ),
+    ...(took ? [`Took ${took}`] : []),
+    ...headed(
+      'Metadata:',
+      Object.entries(metadata).map(([key, value]) => `${key}: ${value}`),
+    ),
+  ];
+}

@@ -1,0 +1,40 @@
+import { minute } from '../duration.ts';
+import type { ImageChoice, ServiceItem } from '../items.ts';
+import { makeDeployId } from '../origin.ts';
+import { outdatedBy, withChoice } from '../queue.ts';
+import { type ServiceRef, serviceKey } from '../service.ts';
+import type { Push } from './push.ts';
+
+/** Tags that one image gets within this time of each other are one push. */
+export const samePushWithin = 10 * minute;
+
+export interface PushChoice {
+  state: ServiceItem;
+  deployId: string;
+  /** A later image or a rollback came first, so the deploy will end `SUPERSEDED`. */
+  outdated: boolean;
+}
+
+/** Decides which deploy a push belongs to. Applied to its own result, it gives the same answer. */
+export function choosePush(state: ServiceItem, service: ServiceRef, push: Push): PushChoice {
+  const { repository, digest, at } = push;
+  const ownId = makeDeployId(service.name, at, [serviceKey(service), repository, digest]);
+  const current = state.choices[repository];
+  const joined = current && isSamePush(state, current, ownId, at) ? current : undefined;
+  const deployId = joined?.deployId ?? ownId;
+
+  if (outdatedBy(state, { deployId, at, repositories: [repository] })) return { state, deployId, outdated: true };
+  if (!joined) return { state: withChoice(state, repository, { at, deployId, digest }), deployId, outdated: false };
+  if (at <= joined.at) return { state, deployId, outdated: false };
+  // Another image, pushed between the two tags and delivered after both, must count as older.
+  const choices = { ...state.choices, [repository]: { ...joined, at } };
+  return { state: { ...state, choices }, deployId, outdated: false };
+}
+
+function isSamePush({ rolledBackAt = 0 }: ServiceItem, current: ImageChoice, ownId: string, at: number): boolean {
+  const isAfterRollback = current.at <= rolledBackAt && rolledBackAt < at;
+  return hashOf(current.deployId) === hashOf(ownId) && Math.abs(at - current.at) <= samePushWithin && !isAfterRollback;
+}
+
+/** Ids end alike only for pushes of one digest. A request that names the digest is a deploy of its own. */
+const hashOf = (deployId: string) => deployId.slice(deployId.lastIndexOf('-'));

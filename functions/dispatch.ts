@@ -1,0 +1,75 @@
+import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
+import { SendMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
+import type { EventBridgeEvent } from 'aws-lambda';
+import type { ClientFor } from '../aws/clients.ts';
+import {
+  type AnyNotification,
+  deliveriesOf,
+  isAboutRelease,
+  notificationTypes,
+} from '../core/notifications/delivery.ts';
+import { measuresOf } from '../core/notifications/measures.ts';
+import { metricDimension, metricNames, metricNamespace } from '../core/notifications/metric-names.ts';
+import type { DeployResult } from '../core/result.ts';
+import { inParallel } from './front/in-parallel.ts';
+import { serviceOf } from './front/listed-service.ts';
+import { withLogging } from './logging.ts';
+import type { Ports } from './ports.ts';
+
+export interface DispatchPorts extends Pick<Ports, 'config' | 'home' | 'logger'> {
+  sqs: ClientFor<SQSClient>;
+  queueUrl: string;
+  stackName: string;
+  /** Takes one line in CloudWatch's embedded metric format. */
+  writeMetrics(line: string): void;
+}
+
+/** Queues a notification once for each of its targets, so that each is retried on its own. */
+export function createDispatch(ports: DispatchPorts) {
+  return withLogging(
+    ports,
+    async (event: EventBridgeEvent<string, { id?: string }>, logger) => {
+      const notification = notificationOf(event);
+      const config = await ports.config.read();
+      const own = isAboutRelease(notification)
+        ? config.releases?.find(({ name }) => name === notification.detail.release)
+        : await serviceOf(ports, notification.detail);
+      const deliveries = deliveriesOf(notification, event.time, own?.notify ?? config.notify ?? [], config);
+      await inParallel(deliveries, (delivery) =>
+        ports
+          .sqs(ports.home)
+          .send(new SendMessageCommand({ QueueUrl: ports.queueUrl, MessageBody: JSON.stringify(delivery) })),
+      );
+      logger.info('Queued a notification', {
+        type: notification.type,
+        targets: deliveries.map(({ target }) => target),
+      });
+      // Last, so that an attempt that fails is not counted.
+      if (notification.type === 'Deploy Ended') count(ports, notification.detail);
+    },
+    (event) => event.detail?.id,
+  );
+}
+
+function notificationOf({ 'detail-type': type, detail }: EventBridgeEvent<string, { id?: string }>): AnyNotification {
+  if (!Object.hasOwn(notificationTypes, type) || !detail?.id) throw new Error('The event is not a notification.');
+  return { type, detail } as AnyNotification;
+}
+
+function count({ stackName, writeMetrics }: DispatchPorts, result: DeployResult): void {
+  const measures = measuresOf(result);
+  if (!measures) return;
+  const { outcome, durationSeconds, timeToRestoreSeconds } = measures;
+  const metrics = new Metrics({ namespace: metricNamespace });
+  metrics.clearDefaultDimensions();
+  metrics.addDimension(metricDimension, stackName);
+  metrics.addMetric(metricNames.deploys, MetricUnit.Count, 1);
+  metrics.addMetric(outcome, MetricUnit.Count, 1);
+  if (durationSeconds !== undefined) metrics.addMetric(metricNames.duration, MetricUnit.Seconds, durationSeconds);
+  if (timeToRestoreSeconds !== undefined)
+    metrics.addMetric(metricNames.timeToRestore, MetricUnit.Seconds, timeToRestoreSeconds);
+  // Logs Insights can group by these at no cost for each service.
+  const about = { deployId: result.id, cluster: result.cluster, service: result.service, outcome };
+  for (const [key, value] of Object.entries(about)) metrics.addMetadata(key, value ?? '');
+  writeMetrics(JSON.stringify(metrics.serializeMetrics()));
+}

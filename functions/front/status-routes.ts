@@ -1,0 +1,78 @@
+import { errorName } from '../../aws/errors.ts';
+import { activeService, imagesOf } from '../../aws/live-service.ts';
+import type { Call, RouteHandler } from '../../core/api/call.ts';
+import type { ServiceList, ServiceStatus } from '../../core/api/documents.ts';
+import { cursorAt, pageOf } from '../../core/api/paging.ts';
+import { freezeOf, lastResultOf, liveOf, queueOf } from '../../core/api/status.ts';
+import { type ListedService, pathCluster } from '../../core/catalog.ts';
+import { type DeployItem, deployPrefix, emptyService, keys, servicePartition } from '../../core/items.ts';
+import type { ServiceRef } from '../../core/service.ts';
+import { progressOf } from '../../core/view.ts';
+import type { Ports } from '../ports.ts';
+import { inParallel } from './in-parallel.ts';
+import { listedService } from './listed-service.ts';
+
+type StatusPorts = Pick<Ports, 'store' | 'config' | 'ecs'>;
+
+/** How far back, beyond what is queued, the last result is looked for. */
+const recentDeploys = 12;
+
+export function statusRoutes(ports: StatusPorts) {
+  return {
+    status: async (call) => ({ status: 200, body: await statusOf(ports, await listedService(ports, call)) }),
+    services: async (call) => ({ status: 200, body: await listServices(ports, call) }),
+  } satisfies Record<string, RouteHandler>;
+}
+
+async function listServices(ports: StatusPorts, call: Call): Promise<ServiceList> {
+  const { limit, after = '' } = pageOf(call, /^[\w-]+\/[\w-]+$/);
+  const rest = (await ports.config.services())
+    .map((service) => ({ service, position: `${pathCluster(service)}/${service.ref.name}` }))
+    .filter(({ position }) => position > after)
+    .sort((a, b) => (a.position < b.position ? -1 : 1));
+  const page = rest.slice(0, limit);
+  return {
+    services: await inParallel(page, ({ service }) => statusOf(ports, service)),
+    ...cursorAt(rest.length > limit ? page.at(-1)?.position : undefined),
+  };
+}
+
+async function statusOf(ports: StatusPorts, service: ListedService): Promise<ServiceStatus> {
+  const { ref } = service;
+  const state = (await ports.store.get(keys.service(ref))) ?? emptyService;
+  const [holder, recent, live] = await Promise.all([
+    state.holder && ports.store.get(keys.deploy(ref, state.holder.id)),
+    ports.store.list<DeployItem>(servicePartition(ref), {
+      prefix: deployPrefix,
+      limit: state.queue.length + recentDeploys,
+    }),
+    readLive(ports, ref),
+  ]);
+  return {
+    cluster: pathCluster(service),
+    service: ref.name,
+    account: ref.account,
+    region: ref.region,
+    running: holder && !holder.result ? progressOf(holder.deploy) : null,
+    queue: queueOf(state),
+    freeze: freezeOf(state.freeze),
+    last: lastResultOf(recent.items),
+    ...live,
+  };
+}
+
+/** The lock and the queue are worth showing even when ECS cannot be read. */
+async function readLive(ports: StatusPorts, ref: ServiceRef): Promise<Pick<ServiceStatus, 'live' | 'warnings'>> {
+  try {
+    const ecs = ports.ecs(ref);
+    const service = await activeService(ecs, ref);
+    if (!service) return { live: null, warnings: [`ECS has no service ${ref.name} in cluster ${ref.cluster}.`] };
+    const live = liveOf(service);
+    return {
+      live: { ...live, images: live.taskDefinition ? await imagesOf(ecs, live.taskDefinition) : {} },
+      warnings: [],
+    };
+  } catch (error) {
+    return { live: null, warnings: [`ECS could not be read: ${errorName(error)}.`] };
+  }
+}

@@ -1,0 +1,17 @@
+import { recoverStalled } from './flow/recovery.ts';
+import { inParallel } from './front/in-parallel.ts';
+import { deployLostPushes } from './front/lost-pushes.ts';
+import { withLogging } from './logging.ts';
+import type { Ports } from './ports.ts';
+import { sweepReleases } from './release/pushes.ts';
+
+export type SweepPorts = Pick<Ports, 'store' | 'executions' | 'config' | 'home' | 'ecs' | 'ecr' | 'logger'>;
+
+/** Makes up for lost events, on a schedule. */
+export function createSweep(ports: SweepPorts) {
+  return withLogging(ports, async (_event: unknown, logger) => {
+    await inParallel([recoverStalled, deployLostPushes, sweepReleases], async (sweep) => {
+      await sweep(ports, logger);
+    });
+  });
+}
