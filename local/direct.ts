@@ -11,8 +11,8 @@ import type { FunctionName } from '../core/wiring.ts';
 import { requestCancel } from '../functions/flow/operator.ts';
 import type { Waker } from '../functions/ports.ts';
 import deployMachine from '../statemachines/deploy.asl.json' with { type: 'json' };
-import { fixedConfig } from './config-source.ts';
 import { clientsFrom, type DeployPorts, deployHandlers } from './deploy-handlers.ts';
+import { directConfig } from './direct-config.ts';
 import type { Execution } from './engine/execution.ts';
 import type { Instance } from './engine/instance.ts';
 import { clientPool, clientsThrough, idempotencyThrough, storeThrough } from './engine/instance-ports.ts';
@@ -50,7 +50,7 @@ export async function runDirect(request: unknown, options: DirectOptions): Promi
   const store = memoryStore();
   const idempotencyRecords = new Map();
   const clients = clientPool(options.clientSettings ?? (() => ({})));
-  const config = fixedConfig(options.config ?? {}, home, false);
+  const config = directConfig(options.config ?? {}, home);
   const timers = new Timers();
 
   const waker: Waker = {

@@ -4,8 +4,9 @@ import type { SlipwayConfig } from '../core/config.ts';
 import type { Location } from '../core/service.ts';
 import type { Store } from '../core/store.ts';
 import { type EventRule, eventRules, type FunctionName, schedules, stateMachines } from '../core/wiring.ts';
-import { fixedConfig } from './config-source.ts';
-import type { FunctionCall } from './engine/instance.ts';
+import type { ConfigSource } from '../functions/ports.ts';
+import { stackConfig } from '../functions/stack-config.ts';
+import { type FunctionCall, Instance } from './engine/instance.ts';
 import { type ClientPool, clientPool } from './engine/instance-ports.ts';
 import { type Intercept, Lambda } from './engine/lambda.ts';
 import { StepFunctions, type StepFunctionsOptions } from './engine/step-functions.ts';
@@ -14,9 +15,9 @@ import { memoryStore } from './memory-store.ts';
 import { Background, type DeadLetter, type Invoke, type QueuedMessage } from './stack/background.ts';
 import { definitions } from './stack/definitions.ts';
 import { matchesPattern } from './stack/event-pattern.ts';
-import { handlers } from './stack/handlers.ts';
+import { handlers, type StackPorts } from './stack/handlers.ts';
 import { type Authorize, httpApi } from './stack/http-api.ts';
-import { portsOf, type Surroundings } from './stack/ports.ts';
+import { portsOf, type Surroundings, storeOf } from './stack/ports.ts';
 import { type Resources, resourcesIn } from './stack/resources.ts';
 import { statesApi } from './stack/states-api.ts';
 import { statusEvent } from './stack/status-event.ts';
@@ -42,6 +43,8 @@ export interface StackOptions {
   onState?: StepFunctionsOptions['onState'];
   fetch?: typeof fetch;
   log?: Log;
+  /** Replaces some of a function's ports. */
+  ports?(ports: StackPorts, name: FunctionName): Partial<StackPorts>;
   /** In place of new clients made from `clientSettings`. */
   clients?(principal: FunctionName): ClientPool;
 }
@@ -71,7 +74,6 @@ export function startStack(options: StackOptions): LocalStack {
   const { home, speed = 1, charges = {} } = options;
   const resources = resourcesIn(home);
   const memory = options.store === 'dynamodb' ? undefined : (options.store ?? memoryStore());
-  let config = fixedConfig(options.config, home, true);
 
   const pools = new Map<FunctionName, ClientPool>();
   function clients(name: FunctionName): ClientPool {
@@ -80,23 +82,31 @@ export function startStack(options: StackOptions): LocalStack {
     return pool;
   }
 
+  // Shared by a function's instances, or a thousand of them would each index a thousand services.
+  const configs = new Map<FunctionName, ConfigSource>();
+  function config(name: FunctionName): ConfigSource {
+    const store = storeOf(new Instance(name, options.onCall), surroundings);
+    const source = configs.get(name) ?? stackConfig({ home, store, ownConfig: surroundings.ownConfig });
+    configs.set(name, source);
+    return source;
+  }
+
   const surroundings: Surroundings = {
     home,
     resources,
     clients: options.clients ?? clients,
     memory,
     idempotencyRecords: new Map(),
-    config: {
-      enforced: true,
-      find: (named) => config.find(named),
-      services: () => config.services(),
-      read: () => config.read(),
-    },
+    ownConfig: options.config,
+    config,
     fetch: options.fetch ?? fetch,
     log: options.log,
   };
   const lambda = new Lambda({
-    createHandler: (instance) => handlers[instance.name](portsOf(instance, surroundings)),
+    createHandler: (instance) => {
+      const ports = portsOf(instance, surroundings);
+      return handlers[instance.name]({ ...ports, ...options.ports?.(ports, instance.name) });
+    },
     arnOf: resources.functionArn,
     intercept: options.intercept,
     onCall: options.onCall,
@@ -147,7 +157,9 @@ export function startStack(options: StackOptions): LocalStack {
     deliverEvent,
     deliverMessage: (message) => background.receive(message),
     setConfig(next) {
-      config = fixedConfig(next, home, true);
+      surroundings.ownConfig = next;
+      configs.clear();
+      lambda.update();
     },
     isBusy: () => work().length > 0,
     async idle() {

@@ -5,10 +5,6 @@ export const maxTimerSeconds = 2_147_483;
 export class Timers {
   readonly #pending = new Set<NodeJS.Timeout>();
 
-  get size(): number {
-    return this.#pending.size;
-  }
-
   /** Returns the way to cancel it. */
   after(seconds: number, action: () => void): () => void {
     const timer = setTimeout(() => {

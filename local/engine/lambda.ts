@@ -8,6 +8,7 @@ import { TaskFailure } from './task-failure.ts';
 /** Each handler declares its own event, which nothing checks but the handler. */
 export type Handler = (event: never, context: Context) => unknown;
 
+/** Told of each invocation. An error that it throws is reported as the function's own. */
 export type Intercept = (invocation: { function: FunctionName; event: unknown; state?: string }) => Death | undefined;
 
 export interface LambdaOptions {
@@ -35,10 +36,6 @@ export class Lambda {
     this.#options = options;
   }
 
-  get running(): number {
-    return this.#busy.size;
-  }
-
   /** Takes and returns JSON text, and rejects with a TaskFailure. */
   async invoke(name: FunctionName, payload: string, state?: string): Promise<string> {
     const idle = this.#idle.get(name) ?? [];
@@ -49,10 +46,17 @@ export class Lambda {
     try {
       if (!reused && this.#options.coldStartSeconds) await this.#timers.sleep(this.#options.coldStartSeconds);
       return await this.#run(warm, JSON.parse(payload), state);
+    } catch (error) {
+      throw error instanceof TaskFailure ? error : asReported(error);
     } finally {
       this.#busy.delete(warm.instance);
       if (!warm.instance.signal.aborted) idle.push(warm);
     }
+  }
+
+  /** As after a change to the functions: later invocations get new instances. */
+  update(): void {
+    this.#idle.clear();
   }
 
   /** Invocations under way make no further call and never settle. */
@@ -88,7 +92,7 @@ export class Lambda {
       const run = async () => JSON.stringify(await handler(event as never, context)) ?? 'null';
       run()
         .finally(death === 'after' ? crash : cancelTimeout)
-        .then(resolve, (error) => reject(asReported(error)));
+        .then(resolve, reject);
     });
   }
 }

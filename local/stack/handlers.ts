@@ -1,6 +1,7 @@
 import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { SNSClient } from '@aws-sdk/client-sns';
 import { SQSClient } from '@aws-sdk/client-sqs';
+import type { SlipwayConfig } from '../../core/config.ts';
 import type { FunctionName } from '../../core/wiring.ts';
 import { createApi } from '../../functions/api.ts';
 import { createDeliver } from '../../functions/deliver.ts';
@@ -17,6 +18,8 @@ import type { Resources } from './resources.ts';
 
 export interface StackPorts extends Ports, DeployPorts {
   resources: Resources;
+  /** What the stack's own config lists, without what other stacks have added. */
+  ownConfig: SlipwayConfig;
   fetch: typeof fetch;
   log: Log;
 }

@@ -4,6 +4,7 @@ import { SFNClient } from '@aws-sdk/client-sfn';
 import { dynamoStore } from '../../aws/dynamo-store.ts';
 import { eventBusNotifier } from '../../aws/event-bus.ts';
 import { stepFunctionsExecutions, stepFunctionsWaker } from '../../aws/step-functions.ts';
+import type { SlipwayConfig } from '../../core/config.ts';
 import type { Location } from '../../core/service.ts';
 import type { Store } from '../../core/store.ts';
 import type { FunctionName } from '../../core/wiring.ts';
@@ -24,14 +25,20 @@ export interface Surroundings {
   /** Absent when the table is reached through DynamoDB's API. */
   memory: Store | undefined;
   idempotencyRecords: IdempotencyRecords;
-  config: ConfigSource;
+  ownConfig: SlipwayConfig;
+  config(name: FunctionName): ConfigSource;
   fetch: typeof fetch;
   log: Log | undefined;
 }
 
+export function storeOf(instance: Instance, { home, resources, memory, clients }: Surroundings): Store {
+  if (memory) return storeThrough(instance, memory, { ...home, name: resources.table });
+  return dynamoStore(clientsThrough(instance, clients(instance.name))(DynamoDBClient)(home), resources.table);
+}
+
 /** The ports of one instance: the adapters that the Lambdas use, on clients that carry the function's identity. */
 export function portsOf(instance: Instance, surroundings: Surroundings): StackPorts {
-  const { home, resources, memory, log } = surroundings;
+  const { home, resources, log } = surroundings;
   const client = clientsThrough(instance, surroundings.clients(instance.name));
   const table = { ...home, name: resources.table };
   const executions = () => stepFunctionsExecutions(client(SFNClient)(home), resources.machineArn);
@@ -39,7 +46,7 @@ export function portsOf(instance: Instance, surroundings: Surroundings): StackPo
     ...clientsFrom(client),
     home,
     resources,
-    store: memory ? storeThrough(instance, memory, table) : dynamoStore(client(DynamoDBClient)(home), table.name),
+    store: storeOf(instance, surroundings),
     idempotency: idempotencyThrough(instance, surroundings.idempotencyRecords, table),
     // Built at the call, because most functions never make it and an SDK client is slow to build.
     executions: {
@@ -48,7 +55,8 @@ export function portsOf(instance: Instance, surroundings: Surroundings): StackPo
     },
     waker: { waiting() {}, wake: (token) => stepFunctionsWaker(client(SFNClient)(home)).wake(token) },
     notifier: { publish: (event) => eventBusNotifier(client(EventBridgeClient)(home), resources.bus).publish(event) },
-    config: surroundings.config,
+    ownConfig: surroundings.ownConfig,
+    config: surroundings.config(instance.name),
     logger: () => loggerTo(log),
     log: log ?? (() => {}),
     fetch: (input, init) => instance.reach(() => surroundings.fetch(input, init)),

@@ -3,10 +3,11 @@ import type { SlipwayConfig } from '../core/config.ts';
 import type { Location } from '../core/service.ts';
 import type { ConfigSource } from '../functions/ports.ts';
 
-export function fixedConfig(config: SlipwayConfig, home: Location, enforced: boolean): ConfigSource {
+/** Supplies defaults and gates, and forbids nothing: the caller's own IAM rights are the limit. */
+export function directConfig(config: SlipwayConfig, home: Location): ConfigSource {
   const catalog = catalogOf(config, home);
   return {
-    enforced,
+    enforced: false,
     find: async (named) => catalog.find(named),
     services: async () => catalog.services,
     read: async () => config,
