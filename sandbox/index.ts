@@ -1,0 +1,13 @@
+export { BEHAVIOUR_KINDS, type Behaviour, type BehaviourKind } from './ecr/behaviour.ts';
+export type { PushedImage, PushOptions } from './ecr/registry.ts';
+export type { DeploymentTruth, Truth } from './ecs/truth.ts';
+export type { BridgeEvent, EventDelivery } from './engine/event-bus.ts';
+export { hold, sleep } from './engine/hold.ts';
+export { type FaultHook, faults, type When } from './faults.ts';
+export { type Identity, type Listening, Sandbox, type SandboxOptions } from './sandbox.ts';
+export type { GroupOptions } from './setup/deployment-group.ts';
+export type { CreatedService, ServiceOptions } from './setup/service.ts';
+export { SWITCHES, type Switches, switchVariants } from './switches.ts';
+export { AwsError } from './wire/errors.ts';
+export type { Call, Caller, Fault, RawRequest, RawResponse } from './wire/types.ts';
+export { World } from './world.ts';

@@ -1,0 +1,108 @@
+import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
+import type { Region } from '../engine/region.ts';
+import { AwsError } from '../wire/errors.ts';
+import { page } from '../wire/paging.ts';
+import type { Operations } from '../wire/types.ts';
+
+export interface TargetGroup {
+  arn: string;
+  name: string;
+  port: number;
+  healthCheckPath: string;
+  drainSeconds: number;
+  /** By task address. */
+  targets: Map<string, { port: number; health: Elb.TargetHealth }>;
+}
+
+type Settings = { port?: number | undefined; healthCheckPath?: string | undefined; drainSeconds?: number | undefined };
+
+export function newTargetGroup(arn: string, name: string, settings: Settings = {}): TargetGroup {
+  const { port = 80, healthCheckPath = '/', drainSeconds = 30 } = settings;
+  return { arn, name, port, healthCheckPath, drainSeconds, targets: new Map() };
+}
+
+/** A group that a service or a deployment group names is made on the spot, to spare a client the set-up. */
+export class TargetGroups {
+  readonly byArn = new Map<string, TargetGroup>();
+  readonly byName = new Map<string, TargetGroup>();
+  private readonly region: Region;
+
+  constructor(region: Region) {
+    this.region = region;
+  }
+
+  named(name: string, settings?: Settings): TargetGroup {
+    const known = this.byName.get(name);
+    if (known) return known;
+    const arn = this.region.arn('elasticloadbalancing', `targetgroup/${name}/${this.region.engine.random.hex(16)}`);
+    return this.add(newTargetGroup(arn, name, settings));
+  }
+
+  at(arn: string): TargetGroup {
+    return this.byArn.get(arn) ?? this.add(newTargetGroup(arn, arn.split('/')[1] ?? arn));
+  }
+
+  private add(group: TargetGroup): TargetGroup {
+    this.byArn.set(group.arn, group);
+    this.byName.set(group.name, group);
+    return group;
+  }
+}
+
+function existing(group: TargetGroup | undefined): TargetGroup {
+  if (!group) throw new AwsError('TargetGroupNotFound', 'One or more target groups not found');
+  return group;
+}
+
+function describe(group: TargetGroup): Elb.TargetGroup {
+  return {
+    TargetGroupArn: group.arn,
+    TargetGroupName: group.name,
+    Protocol: 'HTTP',
+    Port: group.port,
+    TargetType: 'ip',
+    HealthCheckEnabled: true,
+    HealthCheckProtocol: 'HTTP',
+    HealthCheckPort: 'traffic-port',
+    HealthCheckPath: group.healthCheckPath,
+    HealthCheckIntervalSeconds: 20,
+    HealthCheckTimeoutSeconds: 5,
+    HealthyThresholdCount: 2,
+    UnhealthyThresholdCount: 2,
+    Matcher: { HttpCode: '200' },
+  };
+}
+
+export const loadBalancingOperations = {
+  CreateTargetGroup({ Name = '', Port = 80, HealthCheckPath }: Elb.CreateTargetGroupInput, { region }) {
+    if (!/^[A-Za-z0-9-]{1,32}$/.test(Name)) {
+      throw new AwsError('ValidationError', `Target group name '${Name}' must be 1 to 32 letters, digits or hyphens`);
+    }
+    const group = region.targetGroups.named(Name, { port: Number(Port), healthCheckPath: HealthCheckPath });
+    return { TargetGroups: [describe(group)] };
+  },
+
+  DescribeTargetGroups({ TargetGroupArns, Names, Marker, PageSize = 400 }: Elb.DescribeTargetGroupsInput, { region }) {
+    const { byArn, byName } = region.targetGroups;
+    const arns = TargetGroupArns || undefined;
+    const groups = arns?.map((arn) => byArn.get(arn)) ?? Names?.map((name) => byName.get(name)) ?? [...byArn.values()];
+    const { items, nextToken } = page(groups.map(existing), Marker, Number(PageSize), 'ValidationError');
+    return { TargetGroups: items.map(describe), NextMarker: nextToken };
+  },
+
+  DescribeTargetGroupAttributes({ TargetGroupArn = '' }: Elb.DescribeTargetGroupAttributesInput, { region }) {
+    const { drainSeconds } = existing(region.targetGroups.byArn.get(TargetGroupArn));
+    return { Attributes: [{ Key: 'deregistration_delay.timeout_seconds', Value: String(drainSeconds) }] };
+  },
+
+  DescribeTargetHealth({ TargetGroupArn = '' }: Elb.DescribeTargetHealthInput, { region }) {
+    const { targets } = existing(region.targetGroups.byArn.get(TargetGroupArn));
+    return {
+      TargetHealthDescriptions: [...targets].map(([Id, { port, health }]) => ({
+        Target: { Id, Port: port },
+        HealthCheckPort: String(port),
+        TargetHealth: health,
+      })),
+    };
+  },
+} satisfies Operations;

@@ -1,0 +1,78 @@
+import type { GetParameterRequest, PutParameterRequest } from '@aws-sdk/client-ssm';
+import type { Region } from '../engine/region.ts';
+import { AwsError } from '../wire/errors.ts';
+import type { Operations } from '../wire/types.ts';
+
+export interface Secret {
+  ARN: string;
+  Name: string;
+  SecretString: string;
+  VersionId: string;
+}
+
+export interface Parameter {
+  ARN: string;
+  Name: string;
+  Type: string;
+  Value: string;
+  Version: number;
+  LastModifiedDate: Date;
+}
+
+export function putSecret(region: Region, Name: string, SecretString: string): Secret {
+  const { random } = region.engine;
+  const ARN = region.secrets.get(Name)?.ARN ?? region.arn('secretsmanager', `secret:${Name}-${random.capitals(6)}`);
+  const secret = { ARN, Name, SecretString, VersionId: random.uuid() };
+  region.secrets.set(Name, secret);
+  return secret;
+}
+
+export function putParameter(region: Region, Name: string, Value: string, type?: string): Parameter {
+  const earlier = region.parameters.get(Name);
+  const parameter = {
+    ARN: region.arn('ssm', `parameter/${Name.replace(/^\//, '')}`),
+    Name,
+    Type: type ?? earlier?.Type ?? 'String',
+    Value,
+    Version: (earlier?.Version ?? 0) + 1,
+    LastModifiedDate: region.engine.timeline.date(),
+  };
+  region.parameters.set(Name, parameter);
+  return parameter;
+}
+
+export const secretOperations = {
+  CreateSecret({ Name, SecretString = '' }: Secret, { region }) {
+    if (region.secrets.has(Name)) throw new AwsError('ResourceExistsException', `The secret ${Name} already exists.`);
+    const { ARN, VersionId } = putSecret(region, Name, SecretString);
+    return { ARN, Name, VersionId };
+  },
+
+  /** By name, by ARN, or by the ARN without its random ending. */
+  GetSecretValue({ SecretId }: { SecretId: string }, { region }) {
+    const secret = [...region.secrets.values()].find(({ ARN, Name }) =>
+      [Name, ARN, ARN.slice(0, -7)].includes(SecretId),
+    );
+    if (!secret) throw new AwsError('ResourceNotFoundException', "Secrets Manager can't find the specified secret.");
+    return { ...secret, VersionStages: ['AWSCURRENT'] };
+  },
+} satisfies Operations;
+
+export const parameterOperations = {
+  GetParameter({ Name = '' }: GetParameterRequest, { region }) {
+    const parameter = region.parameters.get(Name) ?? [...region.parameters.values()].find(({ ARN }) => ARN === Name);
+    if (!parameter) throw new AwsError('ParameterNotFound', `Parameter ${Name} not found.`);
+    return { Parameter: { ...parameter, DataType: 'text' } };
+  },
+
+  PutParameter({ Name, Value, Type, Overwrite }: PutParameterRequest, { region }) {
+    if (!Name || !Value) throw new AwsError('ValidationException', 'A parameter needs a name and a value.');
+    if (region.parameters.has(Name) && !Overwrite) {
+      throw new AwsError(
+        'ParameterAlreadyExists',
+        'The parameter already exists. To overwrite this value, set the overwrite option in the request to true.',
+      );
+    }
+    return { Version: putParameter(region, Name, Value, Type).Version, Tier: 'Standard' };
+  },
+} satisfies Operations;
