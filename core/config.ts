@@ -92,7 +92,7 @@ const shapeSchema = closedObject({
     .describe('Names the installation and its resources. Default: `slipway`.'),
   services: z.array(serviceConfigSchema).optional(),
   defaults: defaultsSchema.optional().describe('For every service that does not set its own.'),
-  releases: releasesSchema(tagRuleSchema).optional(),
+  releases: releasesSchema.optional(),
   passRoles: z
     .array(z.string().min(1))
     .optional()

@@ -2,6 +2,7 @@ import { hasRegistryHost } from '../catalog.ts';
 import type { ServiceConfig, SlipwayConfig } from '../config.ts';
 import { ecrRepositoryOf } from '../image.ts';
 import { didYouMean } from '../nearest.ts';
+import { releaseMistakes } from '../release/check.ts';
 import { type Location, parseArn } from '../service.ts';
 import { hasToken } from './tokens.ts';
 
@@ -27,9 +28,13 @@ export function* crossCheck(config: SlipwayConfig, home: Partial<Location> = {})
       yield { path: [...path, 'pattern', 'family'], message };
     }
   }
+  for (const [index, { notify }] of (config.releases ?? []).entries()) {
+    yield* unknownTargets(config, notify, ['releases', index, 'notify']);
+  }
+  yield* releaseMistakes(config, home);
 }
 
-export function* unknownTargets(
+function* unknownTargets(
   { notifications = {} }: SlipwayConfig,
   names: readonly string[] | undefined,
   path: ConfigMistake['path'],

@@ -34,10 +34,9 @@ async function lookUp(
   const reference = parseImage(query.image);
   const repository = repositoryOf(query.image);
   const feeds = feedsByRepository(services).get(repository) ?? [];
-  const releaseFeeds = releases.flatMap(({ name: release, repositories }) =>
-    repositories.flatMap(({ name, tags }) =>
-      tags?.length && repositoryUri(name, ports.home) === repository ? [{ release, rules: tags }] : [],
-    ),
+  const releaseFeeds = releases.filter(
+    ({ repositories, tags }) =>
+      tags?.length && repositories.some((name) => repositoryUri(name, ports.home) === repository),
   );
   const inEcr = ecrRepositoryOf(repository);
   if (!inEcr || feeds.length + releaseFeeds.length === 0) return found({ repository, digest: null, matches: [] });
@@ -49,7 +48,7 @@ async function lookUp(
   const { digest } = image;
 
   const ofServices = await inParallel(feeds, (feed) => serviceMatch(ports, feed, image), 25);
-  const ofReleases = await inParallel(releaseFeeds, async ({ release, rules }) => {
+  const ofReleases = await inParallel(releaseFeeds, async ({ name: release, tags: rules = [] }) => {
     const match = firstMatch(rules, image.tags);
     return match && { release, ...match, id: (await releaseStartedBy(ports, release, { repository, digest })) ?? null };
   });
