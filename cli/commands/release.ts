@@ -1,0 +1,141 @@
+import { randomUUID } from 'node:crypto';
+import type { Command } from 'commander';
+import type { Accepted } from '../../core/api/documents.ts';
+import { Refusal } from '../../core/refusal.ts';
+import { parseReleaseRequest } from '../../core/release/request.ts';
+import { apiLimits } from '../../core/routes.ts';
+import {
+  collect,
+  type FollowOptions,
+  type StackOptions,
+  wholeNumber,
+  withExamples,
+  withPollInterval,
+  withStack,
+} from '../options.ts';
+import { bold } from '../output/text.ts';
+import { connectToRelease } from '../release/api.ts';
+import { followRelease, wayBack } from '../release/follow.ts';
+import { historyLines, releaseLines } from '../release/output.ts';
+import { action, type Session } from '../session.ts';
+
+interface StartOptions extends StackOptions, FollowOptions {
+  image: string[];
+  rollback?: true;
+  metadata?: string[];
+  idempotencyKey?: string;
+}
+
+export function define(command: Command): void {
+  const subcommand = (name: string, summary: string) =>
+    withStack(command.command(name).description(summary).argument('<release>', 'its name in the config'));
+
+  withPollInterval(subcommand('start', 'Deploy a set of images in waves, and say how it ended'))
+    .requiredOption('--image <image>', "repeat it for each of the release's repositories", collect)
+    .option('--rollback', 'if it stops, roll back every service that it changed')
+    .option('--metadata <key=value>', 'carried to history and notifications; may be repeated', collect)
+    .option('--idempotency-key <key>', 'the same key gives the same run')
+    .option('--no-wait', 'print the id and return; the stack carries on')
+    .action(action(start));
+  withPollInterval(subcommand('watch', 'Follow a run to its end'))
+    .argument('[id]', 'the run (default: the newest)')
+    .action(action(watch));
+  subcommand('show', 'Show how a run stands').argument('[id]', 'the run (default: the newest)').action(action(show));
+  subcommand('history', "List a release's runs")
+    .option('--limit <count>', 'how many', wholeNumber(1, apiLimits.maxPageSize), apiLimits.pageSize)
+    .action(action(history));
+  for (const [name, summary] of [
+    ['approve', 'Let a waiting wave go on'],
+    ['reject', 'Refuse a waiting wave'],
+  ] as const) {
+    subcommand(name, summary)
+      .argument('[id]', 'the run (default: the only one that is waiting)')
+      .option('--wave <name>', 'answer only if this is the wave that waits')
+      .option('--comment <text>', 'kept in the history')
+      .action(action(decide(name === 'approve')));
+  }
+  subcommand('cancel', 'Stop a run')
+    .argument('[id]', 'the run (default: the only one under way)')
+    .action(action(cancel));
+  withExamples(
+    command,
+    'slipway release start shop --image "$IMAGE"',
+    'slipway release approve shop --wave production',
+  );
+}
+
+async function start(session: Session, options: StartOptions, words: string[]): Promise<number> {
+  const metadata = Object.fromEntries((options.metadata ?? []).map(pairOf));
+  const body = parseReleaseRequest({ release: words[0], images: options.image, rollback: options.rollback, metadata });
+  const api = await connectToRelease(session, options, words);
+  // With a key, a request whose reply was lost can be sent again.
+  const { id } = await api.call<Accepted>('startRelease', {
+    body,
+    idempotencyKey: options.idempotencyKey ?? randomUUID(),
+  });
+  if (options.wait !== false) return followRelease(session, api, id, options);
+  session.report({ id, release: api.release }, [[id]]);
+  session.errors.print(wayBack(api, id));
+  return 0;
+}
+
+function pairOf(text: string): [string, string] {
+  const [, key, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (key !== undefined && value !== undefined) return [key, value];
+  throw new Refusal(
+    'INVALID_REQUEST',
+    `--metadata ${JSON.stringify(text)} is not KEY=VALUE.`,
+    'Write it as commit=1a2b3c.',
+  );
+}
+
+async function watch(session: Session, options: StackOptions & FollowOptions, words: string[]): Promise<number> {
+  const api = await connectToRelease(session, options, words);
+  const { id } = await api.show(words[1] ?? (await api.newest()));
+  return followRelease(session, api, id, options);
+}
+
+async function show(session: Session, options: StackOptions, words: string[]): Promise<number> {
+  const api = await connectToRelease(session, options, words);
+  const view = await api.show(words[1] ?? (await api.newest()));
+  session.report(view, releaseLines(view));
+  return 0;
+}
+
+async function history(session: Session, options: StackOptions & { limit: number }, words: string[]): Promise<number> {
+  const api = await connectToRelease(session, options, words);
+  const deployments = await api.history(options.limit);
+  const none = [[`Release ${api.release} has no run on record.`]];
+  session.report({ deployments }, deployments.length > 0 ? historyLines(deployments) : none);
+  return 0;
+}
+
+function decide(approved: boolean) {
+  return async (session: Session, options: StackOptions & { wave?: string; comment?: string }, words: string[]) => {
+    const api = await connectToRelease(session, options, words);
+    const id = words[1] ?? (await api.only('waiting for approval', (run) => 'wave' in run && run.awaitingApproval));
+    const view = await api.show(id);
+    // Naming the wave keeps a resent call from answering the next one.
+    const wave = options.wave ?? ('wave' in view && view.awaitingApproval ? view.wave : undefined);
+    if (!wave)
+      throw new Refusal(
+        'DEPLOY_NOT_FOUND',
+        `Release ${id} is not waiting for approval.`,
+        'See how it stands with show.',
+      );
+    await api.call(approved ? 'approveRelease' : 'rejectRelease', { id, body: { wave, comment: options.comment } });
+    session.report({ id, release: api.release, wave, approved }, [
+      [bold(approved ? 'Approved' : 'Rejected'), ` wave ${wave} of ${id}: ${view.images.join(', ')}`],
+      ...wayBack(api, id).slice(0, 1),
+    ]);
+    return 0;
+  };
+}
+
+async function cancel(session: Session, options: StackOptions, words: string[]): Promise<number> {
+  const api = await connectToRelease(session, options, words);
+  const id = words[1] ?? (await api.only('under way', (run) => !('outcome' in run)));
+  await api.call('cancelRelease', { id });
+  session.report({ id, release: api.release }, [[bold('Stopping'), ` ${id}.`], ...wayBack(api, id).slice(0, 1)]);
+  return 0;
+}

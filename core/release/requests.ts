@@ -1,0 +1,82 @@
+import type { ListedService } from '../catalog.ts';
+import { formatImage, repositoryOf, splitImage } from '../image.ts';
+import type { ServiceItem } from '../items.ts';
+import type { Origin } from '../origin.ts';
+import { outdatedBy } from '../queue.ts';
+import type { DeployRecord } from '../record.ts';
+import { Refusal } from '../refusal.ts';
+import type { DeployRequest } from '../request.ts';
+import type { ReleaseItem } from './item.ts';
+import type { PlacedJob } from './jobs.ts';
+import { repositoryFor } from './members.ts';
+
+export interface JobInput {
+  request: DeployRequest;
+  origin: Origin;
+}
+
+/** The release's images as one service gets them: same tag and digest, from its own registry. */
+function imagesFor(item: ReleaseItem, service: ListedService) {
+  return item.images.flatMap((source) => {
+    const own = repositoryFor(service, repositoryOf(source));
+    if (!own) return [];
+    const image = formatImage({ ...splitImage(source), repository: own.uri });
+    return [
+      { image, repository: own.uri, containers: own.containers ?? [], isReplica: own.uri !== repositoryOf(source) },
+    ];
+  });
+}
+
+function common(item: ReleaseItem, { job, wave, ref }: PlacedJob): JobInput {
+  return {
+    request: {
+      service: ref.name,
+      metadata: { ...item.metadata, release: item.release, releaseId: item.id, wave: wave.name },
+    },
+    origin: { via: 'release', id: job.id, ...(item.actor !== undefined && { actor: item.actor }) },
+  };
+}
+
+/** For a member's deploy or a wave's migration. */
+export function forwardInput(item: ReleaseItem, placed: PlacedJob, service: ListedService): JobInput {
+  const taken = imagesFor(item, service);
+  if (taken.length === 0) throw new Refusal('NOT_ALLOWED', "It no longer lists any of the release's repositories.");
+  const image = taken.find(({ containers }) => containers.length === 0)?.image;
+  const named = taken.flatMap((entry) => entry.containers.map((container) => [container, entry.image] as const));
+  const { request, origin } = common(item, placed);
+  return {
+    request: {
+      ...request,
+      ...(image !== undefined && { image }),
+      ...(named.length > 0 && { images: Object.fromEntries(named) }),
+      ...(placed.kind === 'before' && { action: 'run', before: placed.wave.before?.tasks }),
+      ...(placed.kind === 'deploy' && item.rollback && { rollback: true }),
+    },
+    origin: {
+      ...origin,
+      chosenAt: item.chosenAt,
+      ...(taken.some(({ isReplica }) => isReplica) && { awaitImage: true }),
+      ...(placed.wave.approval?.decision?.approved && { skip: ['approval'] }),
+    },
+  };
+}
+
+/** Undoes `done`, down to the digests that ran before, unless something else is in service by then. */
+export function rollbackInput(item: ReleaseItem, placed: PlacedJob, done: DeployRecord | undefined): JobInput {
+  const [restore, onlyIfLive] = [done?.plan?.previous, done?.requested];
+  if (!restore || !onlyIfLive) throw new Refusal('NO_ROLLBACK_TARGET', 'Its deploy is no longer on record.');
+  const { request, origin } = common(item, placed);
+  return { request: { ...request, action: 'rollback' }, origin: { ...origin, onlyIfLive, restore } };
+}
+
+/**
+ * Whether the service has been given later images, or been rolled back, since the release's were chosen. A deploy
+ * checks this too, but only to the second, and only after the wave's migration has run.
+ */
+export function isOvertaken(item: ReleaseItem, service: ListedService, state: ServiceItem): boolean {
+  const repositories = imagesFor(item, service).map(({ repository }) => repository);
+  return (
+    repositories.some((repository) => (state.choices[repository]?.at ?? 0) > item.chosenAt) ||
+    outdatedBy(state, { deployId: item.id, at: item.chosenAt, repositories }) !== undefined
+  );
+}

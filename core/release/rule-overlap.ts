@@ -1,0 +1,66 @@
+import intersects from 'semver/ranges/intersects.js';
+import minVersion from 'semver/ranges/min-version.js';
+import { matchesTag, problemWithRule, type TagRule } from '../triggers/tag-rules.ts';
+
+const tagCharacters = [...'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-'];
+const maxAlternatives = 64;
+const maxNumbers = 12;
+
+/** Whether one tag can match both rules. Between a glob and a range it tries the versions that either suggests. */
+export function rulesOverlap(a: TagRule, b: TagRule): boolean {
+  if (problemWithRule(a) || problemWithRule(b)) return false;
+  if (typeof a === 'string') return matchesTag(b, a);
+  if (typeof b === 'string') return matchesTag(a, b);
+  if ('semver' in a) return 'semver' in b ? intersects(a.semver, b.semver) : globMeetsRange(b.glob, a.semver);
+  if ('semver' in b) return globMeetsRange(a.glob, b.semver);
+  const others = alternativesOf(b.glob).map(stepsOf);
+  return alternativesOf(a.glob).some((glob) => others.some((other) => globsMeet(stepsOf(glob), other)));
+}
+
+/** Spells out `{a,b}`. Past a limit it reads as `*`, which errs towards finding an overlap. */
+function alternativesOf(glob: string): string[] {
+  return glob.split(/(\{[^}]*\})/).reduce(
+    (heads, part) => {
+      const choices = /^\{.*,.*\}$/.test(part) ? part.slice(1, -1).split(',') : [part.startsWith('{') ? '*' : part];
+      const tails = heads.length * choices.length > maxAlternatives ? ['*'] : choices;
+      return heads.flatMap((head) => tails.map((tail) => head + tail));
+    },
+    [''],
+  );
+}
+
+/** `*`, or the characters that one position may hold. */
+type Step = '*' | string[];
+
+function stepsOf(glob: string): Step[] {
+  return (glob.match(/\[[^\]]*\]|./g) ?? []).map((part) => {
+    if (part === '*') return '*';
+    if (part === '?') return tagCharacters;
+    if (part.length === 1) return [part];
+    return tagCharacters.filter((character) => matchesTag({ glob: `x${part}` }, `x${character}`));
+  });
+}
+
+function globsMeet(left: readonly Step[], right: readonly Step[]): boolean {
+  const tried = new Set<string>();
+  const from = (i: number, j: number): boolean => {
+    if (i > left.length || j > right.length || tried.has(`${i},${j}`)) return false;
+    tried.add(`${i},${j}`);
+    const [a, b] = [left[i], right[j]];
+    // A star ends here, or swallows the other side's next step.
+    if (a === '*' || b === '*') return from(i + 1, j) || from(i, j + 1);
+    if (!a || !b) return a === b;
+    return a.some((character) => b.includes(character)) && from(i + 1, j + 1);
+  };
+  return from(0, 0);
+}
+
+function globMeetsRange(glob: string, semver: string): boolean {
+  const written = (`${glob} ${semver}`.match(/\d+/g) ?? []).map(Number);
+  const near = written.flatMap((number) => [number + 1, Math.max(0, number - 1)]);
+  const numbers = [...new Set([0, 1, ...written, ...near])].slice(0, maxNumbers);
+  const versions = numbers.flatMap((x) => numbers.flatMap((y) => numbers.map((z) => `${x}.${y}.${z}`)));
+  return [minVersion(semver)?.version ?? '', ...versions]
+    .filter((version) => matchesTag({ semver }, version))
+    .some((version) => matchesTag({ glob }, version) || matchesTag({ glob }, `v${version}`));
+}

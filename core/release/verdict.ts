@@ -1,0 +1,60 @@
+import { isSuccess, type Outcome } from '../outcome.ts';
+import { type Reason, reason } from '../reasons.ts';
+import type { Member, ReleaseItem } from './item.ts';
+import { describeService, jobsOf } from './jobs.ts';
+import { goesBack } from './waves.ts';
+
+const maxNamed = 5;
+
+export const membersOf = (item: ReleaseItem): Member[] => item.waves.flatMap((wave) => wave.members);
+
+const wentBack = ({ effect, rollback }: Member) =>
+  effect === 'reverted' || (rollback?.outcome !== undefined && isSuccess(rollback.outcome));
+
+/** How the release ended, once nothing more will be done. */
+export function verdictOf(item: ReleaseItem): { outcome: Outcome; reason: Reason } {
+  const members = membersOf(item);
+  const { stop } = item;
+  if (!stop) {
+    const changed = members.filter(({ deploy }) => deploy?.outcome === 'SUCCEEDED').length;
+    return changed === 0
+      ? {
+          outcome: 'UNCHANGED',
+          reason: reason('ALREADY_LIVE', 'Every service already runs these images.', 'Nothing to do.'),
+        }
+      : {
+          outcome: 'SUCCEEDED',
+          reason: reason('RELEASED', `${changed} of ${members.length} services changed, and all run the release.`),
+        };
+  }
+  const stuck = members.filter((member) => needsPerson(member, goesBack(item)));
+  if (stuck.length > 0) {
+    const named = stuck.slice(0, maxNamed).map(({ ref }) => describeService(ref));
+    const more = stuck.length > maxNamed ? ` and ${stuck.length - maxNamed} more` : '';
+    const hint = `Check by hand what did not go back: ${named.join(', ')}${more}.`;
+    return { outcome: 'ROLLBACK_FAILED', reason: reason(stop.reason.code, stop.reason.message, hint) };
+  }
+  if (stop.outcome !== 'FAILED') return stop;
+  return { outcome: goesBack(item) && members.some(wentBack) ? 'ROLLED_BACK' : 'FAILED', reason: stop.reason };
+}
+
+function needsPerson(member: Member, wasToGoBack: boolean): boolean {
+  const { deploy, effect, rollback } = member;
+  if (deploy?.outcome === 'ROLLBACK_FAILED') return true;
+  if (!wasToGoBack || !deploy || wentBack(member) || rollback?.outcome === 'SUPERSEDED') return false;
+  return effect !== undefined || !deploy.outcome;
+}
+
+/** What a reader of a stopped release would not see from its outcome. */
+export function closingWarnings(item: ReleaseItem): string[] {
+  if (!item.stop) return [];
+  const members = membersOf(item);
+  const overtaken = members.filter(({ rollback }) => rollback?.outcome === 'SUPERSEDED').length;
+  const kept = goesBack(item) ? 0 : members.filter(({ effect }) => effect === 'changed').length;
+  const migrated = jobsOf(item).filter(({ kind, job }) => kind === 'before' && job.outcome === 'SUCCEEDED');
+  return [
+    ...(overtaken > 0 ? [`Not rolled back, because someone has deployed since: ${overtaken} of its services.`] : []),
+    ...(kept > 0 ? [`Changed and not rolled back: ${kept} of its services.`] : []),
+    ...migrated.map(({ wave }) => `The migration of wave ${wave.name} has run, and is not undone.`),
+  ];
+}

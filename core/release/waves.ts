@@ -1,0 +1,88 @@
+import { formatDuration } from '../duration.ts';
+import { reason } from '../reasons.ts';
+import type { Decision } from '../result.ts';
+import type { Member, ReleaseItem, Wave } from './item.ts';
+import { hasPassed, isRunning, newJob } from './jobs.ts';
+
+// These functions change a draft of the release's item. Each is harmless to repeat, as a store's update demands.
+
+export const currentWave = (item: ReleaseItem): Wave | undefined => item.waves[item.wave];
+
+export const isPassed = (wave: Wave) => wave.members.every(({ deploy }) => hasPassed(deploy));
+
+/** Moves on to the first wave that has not passed, or past the last. */
+export function openNextWave(draft: ReleaseItem): void {
+  if (draft.stop) return;
+  const index = draft.waves.findIndex((wave) => !isPassed(wave));
+  draft.wave = index < 0 ? draft.waves.length : index;
+}
+
+/** Asks the wave's question, and stops the release when nobody has answered in time. */
+export function askApproval(draft: ReleaseItem, now: number): void {
+  const wave = currentWave(draft);
+  if (draft.stop || !wave?.approval || wave.approval.decision) return;
+  draft.phase = 'approval';
+  wave.approval.expiresAt ??= now + wave.approval.timeoutMs;
+  if (now < wave.approval.expiresAt) return;
+  const message = `Nobody approved wave ${wave.name} within ${formatDuration(wave.approval.timeoutMs)}.`;
+  draft.stop = { outcome: 'CANCELLED', reason: reason('APPROVAL_EXPIRED', message) };
+}
+
+export function waveAwaitingApproval(item: ReleaseItem): Wave | undefined {
+  const wave = currentWave(item);
+  const isAsking = wave?.approval?.expiresAt !== undefined && !wave.approval.decision;
+  return isAsking && !item.stop && !item.verdict ? wave : undefined;
+}
+
+export function noteDecision(draft: ReleaseItem, decision: Decision, waveName: string | undefined): void {
+  const wave = waveAwaitingApproval(draft);
+  if (!wave?.approval || (waveName ?? wave.name) !== wave.name) return;
+  if (Date.parse(decision.at) >= (wave.approval.expiresAt ?? 0)) return;
+  wave.approval.decision = decision;
+  if (decision.approved) return;
+  const message = `${decision.by} rejected wave ${wave.name}${decision.comment ? `: ${decision.comment}` : '.'}`;
+  draft.stop = { outcome: 'CANCELLED', reason: reason('APPROVAL_REJECTED', message) };
+}
+
+export function assignMigration(draft: ReleaseItem, now: number): void {
+  const before = currentWave(draft)?.before;
+  if (draft.stop || !before || before.job) return;
+  draft.phase = 'migrating';
+  before.job = newJob(draft, 'before', before.ref, now);
+}
+
+/** The members whose turn it is. */
+export function dueMembers(wave: Wave): Member[] {
+  const running = wave.members.filter(({ deploy }) => isRunning(deploy)).length;
+  return wave.members.filter(({ deploy }) => !deploy).slice(0, Math.max(0, wave.concurrency - running));
+}
+
+export function assignDeploys(draft: ReleaseItem, now: number): void {
+  const wave = currentWave(draft);
+  if (draft.stop || !wave) return;
+  draft.phase = 'deploying';
+  for (const member of dueMembers(wave)) member.deploy = newJob(draft, 'deploy', member.ref, now);
+}
+
+/** What an overtaken release changed is the later one's to replace, so it stays. */
+export const goesBack = ({ rollback, stop }: ReleaseItem) =>
+  rollback && stop !== undefined && stop.outcome !== 'SUPERSEDED';
+
+/** The last wave that still has something to undo. */
+export function waveToRollBack(item: ReleaseItem): Wave | undefined {
+  const isPending = ({ deploy, effect, rollback }: Member) =>
+    (deploy !== undefined && !deploy.outcome) || (effect === 'changed' && !rollback?.outcome);
+  return goesBack(item) ? item.waves.findLast((wave) => wave.members.some(isPending)) : undefined;
+}
+
+export function assignRollbacks(draft: ReleaseItem, now: number): void {
+  const wave = waveToRollBack(draft);
+  if (!wave) return;
+  draft.phase = 'rolling-back';
+  draft.wave = draft.waves.indexOf(wave);
+  const running = wave.members.filter(({ rollback }) => isRunning(rollback)).length;
+  const due = wave.members.filter(({ effect, rollback }) => effect === 'changed' && !rollback).reverse();
+  for (const member of due.slice(0, Math.max(0, wave.concurrency - running))) {
+    member.rollback = newJob(draft, 'rollback', member.ref, now);
+  }
+}

@@ -1,0 +1,90 @@
+import { emptyService, keys } from '../../core/items.ts';
+import { reason } from '../../core/reasons.ts';
+import { hasActed } from '../../core/record.ts';
+import { Refusal } from '../../core/refusal.ts';
+import type { Member, ReleaseItem } from '../../core/release/item.ts';
+import { describeService, type Ending, noteEnding, type PlacedJob, unfinishedJobs } from '../../core/release/jobs.ts';
+import { forwardInput, isOvertaken, rollbackInput } from '../../core/release/requests.ts';
+import { progressOf } from '../../core/view.ts';
+import { requestCancel } from '../flow/operator.ts';
+import { startDeploy } from '../flow/start.ts';
+import { inParallel } from '../front/in-parallel.ts';
+import type { Ports } from '../ports.ts';
+import { advance } from './run.ts';
+
+export type DeployPorts = Pick<Ports, 'store' | 'config' | 'executions' | 'waker'>;
+
+type Sighting = Ending | 'verified' | 'running';
+
+/** Starts each assigned deploy that does not exist yet, and notes how the others stand. */
+export async function syncDeploys(ports: DeployPorts, item: ReleaseItem): Promise<ReleaseItem> {
+  const sightings = new Map(
+    await inParallel(unfinishedJobs(item), async (placed) => [placed.job.id, await look(ports, item, placed)] as const),
+  );
+  if ([...sightings.values()].every((sighting) => sighting === 'running')) return item;
+  return advance(ports, item, (draft) => {
+    for (const placed of unfinishedJobs(draft)) {
+      const sighting = sightings.get(placed.job.id) ?? 'running';
+      if (sighting === 'verified') placed.job.verified = true;
+      else if (sighting !== 'running') noteEnding(draft, placed, sighting);
+    }
+  });
+}
+
+async function look(ports: DeployPorts, item: ReleaseItem, placed: PlacedJob): Promise<Sighting> {
+  const stored = await ports.store.get(keys.deploy(placed.ref, placed.job.id));
+  if (!stored) return launch(ports, item, placed);
+  if (stored.result) return stored.result;
+  const { deploy } = stored;
+  const onlyBlueIsLeft = placed.kind === 'deploy' && deploy.controller === 'CODE_DEPLOY' && progressOf(deploy).verified;
+  return onlyBlueIsLeft && !placed.job.verified ? 'verified' : 'running';
+}
+
+async function launch(ports: DeployPorts, item: ReleaseItem, placed: PlacedJob): Promise<Sighting> {
+  try {
+    const service = await ports.config.find(placed.ref);
+    if (!service) throw new Refusal('SERVICE_NOT_LISTED', 'The config no longer lists it.');
+    const undone = placed.kind === 'rollback' ? placed.member.deploy : undefined;
+    const { request, origin } = undone
+      ? rollbackInput(item, placed, (await ports.store.get(keys.deploy(placed.ref, undone.id)))?.deploy)
+      : forwardInput(item, placed, service);
+    await startDeploy(ports, service, request, origin);
+    return 'running';
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const taskDefinition = { previous: null, requested: null, live: null };
+    return { outcome: 'REJECTED', reason: error.reason, deploymentId: null, taskDefinition };
+  }
+}
+
+/** With `sparing`, a deploy that has begun to change something is left to finish. */
+export async function cancelDeploys(
+  ports: DeployPorts,
+  item: ReleaseItem,
+  jobs: readonly PlacedJob[],
+  { sparing }: { sparing: boolean },
+): Promise<void> {
+  await inParallel(jobs, async ({ ref, job }) => {
+    const stored = await ports.store.get(keys.deploy(ref, job.id));
+    if (!stored || stored.result || stored.cancel || (sparing && hasActed(stored.deploy))) return;
+    await requestCancel(ports, ref, job.id, `release ${item.id}`);
+  });
+}
+
+/** Stops a release that would overwrite something later on one of these members. */
+export async function stopIfOvertaken(
+  ports: DeployPorts,
+  item: ReleaseItem,
+  members: readonly Member[],
+): Promise<ReleaseItem> {
+  const overtaken = await inParallel(members, async ({ ref }) => {
+    const [service, state] = await Promise.all([ports.config.find(ref), ports.store.get(keys.service(ref))]);
+    return service && isOvertaken(item, service, state ?? emptyService) ? [ref] : [];
+  });
+  const [first] = overtaken.flat();
+  if (!first) return item;
+  const message = `${describeService(first)} has had a later deploy or a rollback, which this release would overwrite.`;
+  return advance(ports, item, (draft) => {
+    draft.stop ??= { outcome: 'SUPERSEDED', reason: reason('SUPERSEDED_BY_REQUEST', message) };
+  });
+}

@@ -1,0 +1,72 @@
+import { day } from '../../core/duration.ts';
+import { canonicalJson } from '../../core/fingerprint.ts';
+import { type ReleaseItem, type ReleaseName, releaseKeys } from '../../core/release/item.ts';
+import type { Ports } from '../ports.ts';
+
+/** Applies `edit` to a copy of the stored release, atomically. It writes only if that changed something. */
+export function editRelease(
+  { store }: Pick<Ports, 'store'>,
+  name: ReleaseName,
+  edit: (draft: ReleaseItem) => void,
+): Promise<ReleaseItem | undefined> {
+  return store.update(releaseKeys.run(name), (current) => {
+    if (!current) return undefined;
+    const draft = structuredClone(current);
+    edit(draft);
+    return canonicalJson(draft) === canonicalJson(current) ? current : draft;
+  });
+}
+
+/** The same, for an execution: nothing changes once the release has ended or has passed to another. */
+export async function advance(
+  ports: Pick<Ports, 'store'>,
+  item: ReleaseItem,
+  edit: (draft: ReleaseItem) => void,
+): Promise<ReleaseItem> {
+  const edited = await editRelease(ports, item, (draft) => {
+    if (!draft.verdict && draft.execution === item.execution) edit(draft);
+  });
+  if (edited?.execution !== item.execution) throw new TakenOver();
+  return edited;
+}
+
+export class TakenOver extends Error {
+  override readonly name = 'TakenOver';
+}
+
+/** Stores a release unless it is there already, and lists it for the sweep. */
+export async function storeRelease({ store }: Pick<Ports, 'store'>, item: ReleaseItem): Promise<ReleaseItem> {
+  const name = { release: item.release, id: item.id };
+  const stored = await store.update(releaseKeys.run(name), (current) => current ?? item);
+  if (!stored.closed) await store.put(releaseKeys.active(name), name);
+  return stored;
+}
+
+const signalExpiry = () => Math.floor((Date.now() + 30 * day) / 1000);
+
+export async function wakesOf({ store }: Pick<Ports, 'store'>, name: ReleaseName): Promise<number> {
+  return (await store.get(releaseKeys.signal(name)))?.wakes ?? 0;
+}
+
+/** Says "look now". It is counted, so that one that comes between a step and its Wait is not lost. */
+export async function wakeRelease({ store, waker }: Pick<Ports, 'store' | 'waker'>, name: ReleaseName): Promise<void> {
+  const { token } = await store.update(releaseKeys.signal(name), (current) => ({
+    ...current,
+    wakes: (current?.wakes ?? 0) + 1,
+    expiresAt: signalExpiry(),
+  }));
+  if (token) await waker.wake(token);
+}
+
+export async function awaitWake(
+  { store, waker }: Pick<Ports, 'store' | 'waker'>,
+  name: ReleaseName,
+  { token, wakesSeen }: { token: string; wakesSeen: number },
+): Promise<void> {
+  const { wakes } = await store.update(releaseKeys.signal(name), (current) => ({
+    wakes: current?.wakes ?? 0,
+    token,
+    expiresAt: signalExpiry(),
+  }));
+  if (wakes !== wakesSeen) await waker.wake(token);
+}

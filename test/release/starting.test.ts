@@ -1,0 +1,180 @@
+import { describe, expect, it } from 'vitest';
+import { faults, simulate, sleep } from '../support/index.ts';
+import { runs, shopOf, wave } from './support.ts';
+
+const waves = [wave('one', ['a'])];
+const tags = [{ glob: 'v*' }];
+const registry = '111122223333.dkr.ecr.us-east-1.amazonaws.com';
+const isPush = (event: { source: string }) => event.source === 'aws.ecr';
+
+describe('a request from the console', () => {
+  it.each([
+    ['no object', 'shop', 'INVALID_REQUEST', 'must be of type object'],
+    [
+      'an unknown release',
+      { release: 'shpo', image: `${registry}/shop:v1` },
+      'RELEASE_NOT_FOUND',
+      'Did you mean "shop"',
+    ],
+    ['an unknown key', { release: 'shop', imgae: 'x' }, 'INVALID_REQUEST', 'Did you mean "image"'],
+    ['no image', { release: 'shop' }, 'INVALID_REQUEST', 'names no image'],
+    ['a malformed image', { release: 'shop', image: 'Shop::1' }, 'INVALID_IMAGE', 'Shop::1'],
+    ['a foreign image', { release: 'shop', image: 'ghcr.io/acme/shop:v2' }, 'NOT_ALLOWED', 'ghcr.io/acme/shop'],
+    [
+      'two of one repository',
+      { release: 'shop', images: [`${registry}/shop:v1`, `${registry}/shop:v2`] },
+      'INVALID_REQUEST',
+      'got 2',
+    ],
+    ['an image never pushed', { release: 'shop', image: `${registry}/shop:v9` }, 'IMAGE_NOT_FOUND', 'shop:v9'],
+    [
+      'rollback switched off',
+      { release: 'shop', image: `${registry}/shop:v1`, rollback: false },
+      'INVALID_REQUEST',
+      'rollback',
+    ],
+  ])('with %s is REJECTED, recorded and announced', (_, input, code, words) =>
+    simulate(async (simulation) => {
+      const shop = await shopOf(simulation, { release: { waves } });
+      const run = shop.start(input);
+      expect(await run.result()).toMatchObject({
+        outcome: 'REJECTED',
+        reason: { code, message: expect.stringContaining(words) },
+      });
+      await shop.slipway.idle();
+      expect(run.execution.error).toBe('REJECTED');
+      expect(shop.slipway.notifications.map(({ type }) => type)).toEqual(['Release Ended']);
+      expect(shop.slipway.stepFunctions.executions).toHaveLength(1);
+      expect(shop.slipway.deadLetters).toEqual([]);
+    }),
+  );
+
+  it.each([
+    [faults.deny, 'ACCESS_DENIED'],
+    [faults.serverError, 'INTERNAL_ERROR'],
+  ])('is REJECTED when the digest cannot be read (%#)', (fault, code) =>
+    simulate(async (simulation) => {
+      const shop = await shopOf(simulation, { release: { waves } });
+      shop.sandbox.addFault(fault({ service: 'ecr' }));
+      expect(await shop.release('v2').result()).toMatchObject({ outcome: 'REJECTED', reason: { code } });
+    }),
+  );
+});
+
+describe('the API', () => {
+  it('starts one run for one idempotency key, and pages the history', () =>
+    simulate(async (simulation) => {
+      const shop = await shopOf(simulation, { release: { waves } });
+      const post = (image: string, key: string) =>
+        shop.slipway.http('POST', runs, { body: { image }, headers: { 'idempotency-key': key } });
+      const { uri } = shop.push('v2');
+      const [first, again] = await Promise.all([post(uri, 'k'), post(uri, 'k')]);
+      expect([first.status, again.body.id]).toEqual([202, first.body.id]);
+      expect((await shop.slipway.http('GET', `${runs}/${first.body.id}`)).status).toBe(200);
+      expect(await shop.follow(first.body.id).result()).toMatchObject({
+        outcome: 'SUCCEEDED',
+        via: 'api',
+        actor: expect.stringContaining('ci'),
+      });
+      expect((await post(uri, 'k')).body.id).toBe(first.body.id);
+      expect((await post(shop.push('v3').uri, 'k')).body.code).toBe('IDEMPOTENCY_CONFLICT');
+      expect(shop.releaseExecutions()).toHaveLength(1);
+
+      const second = await post(uri, 'other');
+      const page = (await shop.slipway.http('GET', runs, { query: { limit: '1' } })).body;
+      const next = (await shop.slipway.http('GET', runs, { query: { limit: '1', cursor: page.cursor } })).body;
+      expect([...page.deployments, ...next.deployments].map(({ id }) => id)).toEqual([second.body.id, first.body.id]);
+    }));
+
+  it('refuses an origin, a part of the set, and a run of another release', () =>
+    simulate(async (simulation) => {
+      const releases = [
+        { name: 'shop', repositories: ['shop'], waves: [wave('one', ['a'], { approval: {} })] },
+        { name: 'pair', repositories: ['shop', 'proxy'], waves },
+      ];
+      const shop = await shopOf(simulation, { release: { waves }, config: { releases } });
+      const image = shop.push('v2').uri;
+      const post = (path: string, body?: object) => shop.slipway.http('POST', path, { body });
+      expect((await post(runs, { image, origin: { chosenAt: 1 } })).status).toBe(400);
+      expect((await post('/releases/pair/deployments', { image })).body.detail).toContain('proxy, and got none');
+      expect((await post('/releases/nothing/deployments', { image })).status).toBe(404);
+      expect(shop.releaseExecutions()).toEqual([]);
+
+      const run = shop.follow((await post(runs, { image })).body.id);
+      await run.asks();
+      for (const verb of ['approve', 'cancel']) {
+        expect((await post(`/releases/pair/deployments/${run.id}/${verb}`)).status).toBe(404);
+      }
+      expect(await run.view()).toMatchObject({ awaitingApproval: true });
+    }));
+});
+
+describe('a push', () => {
+  it('starts one release for two matching tags and repeated events, and none for another tag', () =>
+    simulate(
+      async (simulation) => {
+        const shop = await shopOf(simulation, { release: { tags, waves } });
+        shop.push('nightly');
+        const { digest } = shop.push('v2');
+        await sleep(3);
+        shop.sandbox.pushImage({ repository: 'shop', tag: 'v2.0', digest });
+        await sleep(600);
+        expect(shop.releaseExecutions()).toMatchObject([{ status: 'SUCCEEDED', output: { via: 'push' } }]);
+        expect(shop.tags()).toEqual({ a: 'v2' });
+      },
+      { events: { duplication: 1 } },
+    ));
+
+  it('that is delivered after a newer one starts nothing', () =>
+    simulate(async (simulation) => {
+      const late: Parameters<typeof shop.slipway.deliverEvent>[0][] = [];
+      const loseEvent = (event: (typeof late)[number]) => isPush(event) && late.length === 0 && late.push(event) > 0;
+      const shop: Awaited<ReturnType<typeof shopOf>> = await shopOf(simulation, {
+        release: { tags, waves },
+        stack: { loseEvent },
+      });
+      shop.push('v2');
+      await sleep(5);
+      shop.push('v3');
+      await sleep(600);
+      expect(late).toHaveLength(1);
+      await shop.slipway.invoke('push', late[0]);
+      await sleep(600);
+      expect(shop.releaseExecutions()).toHaveLength(1);
+      expect(shop.tags()).toEqual({ a: 'v3' });
+    }));
+
+  it('waits until every repository has the tag', () =>
+    simulate(async (simulation) => {
+      const shop = await shopOf(simulation, {
+        release: { repositories: ['shop', 'jobs'], tags, waves: [wave('one', ['a', 'b'])] },
+        services: { b: { image: `${registry}/jobs:v1` } },
+        listings: { b: { repositories: [{ name: 'jobs' }] } },
+      });
+      shop.push('v2');
+      await sleep(900);
+      expect(shop.releaseExecutions()).toEqual([]);
+      shop.sandbox.pushImage({ repository: 'jobs', tag: 'v2' });
+      await sleep(600);
+      expect(shop.releaseExecutions()).toHaveLength(1);
+      expect([shop.imageOf('a'), shop.imageOf('b')].join()).toMatch(/shop:v2@.*jobs:v2@/);
+    }));
+
+  it('whose event is lost is found by the sweep, once; what was pushed before the rule is not', () =>
+    simulate(async (simulation) => {
+      const shop = await shopOf(simulation, { release: { tags, waves }, stack: { loseEvent: isPush } });
+      const sweepLater = async () => {
+        await sleep(900);
+        await shop.slipway.sweep();
+      };
+      shop.push('v2');
+      await sweepLater();
+      await sweepLater();
+      expect(shop.releaseExecutions()).toEqual([]);
+      shop.push('v3');
+      await sweepLater();
+      await sweepLater();
+      expect(shop.releaseExecutions()).toMatchObject([{ status: 'SUCCEEDED', output: { via: 'sweep' } }]);
+      expect(shop.tags()).toEqual({ a: 'v3' });
+    }));
+});
