@@ -13,12 +13,28 @@ export interface SimulatedTimeOptions {
 }
 
 const realSetTimeout = globalThis.setTimeout;
+const realClearTimeout = globalThis.clearTimeout;
 const realPause = (ms: number) => new Promise((resolve) => realSetTimeout(resolve, ms));
 /** Real milliseconds with no timer and no held work, after which nothing is going to happen. */
 const DEADLOCK_MS = 1000;
 
 /** The SDK reads its config files on a client's first call, and simulated hours must not pass meanwhile. */
 const isReadingFiles = () => process.getActiveResourcesInfo().some((kind) => /^FSReq|CloseReq$/.test(kind));
+
+const LONGEST_HOLD_MS = 60_000;
+
+/** Waits for the oldest held work, or for the run to finish without it. */
+function someHeldWork(finished: Promise<void>): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const stuck = () => reject(new Error('Deadlock: held work has not settled. Is it waiting on a timer?'));
+    const watchdog = realSetTimeout(stuck, LONGEST_HOLD_MS);
+    const [oldest] = heldWork;
+    void Promise.race([oldest, finished]).then(() => {
+      realClearTimeout(watchdog);
+      resolve();
+    });
+  });
+}
 
 /** Runs `body` on a clock that jumps to the next timer whenever there is nothing else to do. */
 export async function withSimulatedTime<T>(body: () => Promise<T>, options: SimulatedTimeOptions = {}): Promise<T> {
@@ -38,11 +54,11 @@ export async function withSimulatedTime<T>(body: () => Promise<T>, options: Simu
     const end = () => {
       ended = true;
     };
-    result.then(end, end);
+    const finished = result.then(end, end);
     let idleSince: number | undefined;
     for (await nextTurn(); !ended; await nextTurn()) {
       if (heldWork.size > 0) {
-        await Promise.race([...heldWork, result.catch(end)]);
+        await someHeldWork(finished);
         idleSince = undefined;
       } else if (isReadingFiles()) {
         await realPause(1);

@@ -6,6 +6,15 @@ import type { Operations } from '../wire/types.ts';
 import type { Deployment } from './deployment.ts';
 import { ALL_AT_ONCE, type Application, type Group } from './state.ts';
 
+/** A real ECS group always has these, and clients read them unchecked. */
+const ECS_DEFAULTS: Cd.DeploymentGroupInfo = {
+  deploymentStyle: { deploymentType: 'BLUE_GREEN', deploymentOption: 'WITH_TRAFFIC_CONTROL' },
+  blueGreenDeploymentConfiguration: {
+    deploymentReadyOption: { actionOnTimeout: 'CONTINUE_DEPLOYMENT', waitTimeInMinutes: 0 },
+    terminateBlueInstancesOnDeploymentSuccess: { action: 'TERMINATE', terminationWaitTimeInMinutes: 0 },
+  },
+};
+
 export function checkBatch(names: string[] | undefined, limit: number, emptyError: string): string[] {
   if (!names?.length) throw new AwsError(emptyError, 'At least one name or id is required.');
   if (names.length > limit)
@@ -83,6 +92,7 @@ export function createGroup(region: Region, input: Cd.CreateDeploymentGroupInput
   } else if (service)
     throw new AwsError('InvalidECSServiceException', `A ${computePlatform} application cannot name an ECS service.`);
   const info = {
+    ...(computePlatform === 'ECS' && ECS_DEFAULTS),
     ...settings,
     deploymentGroupName,
     deploymentConfigName,

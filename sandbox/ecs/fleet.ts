@@ -148,7 +148,9 @@ export class Fleet {
   /** Stops whatever is beyond `desired`, the unhealthy first. */
   trim(): void {
     const active = this.active();
-    if (active.length > this.desired) this.retire(leastUsefulFirst(active).slice(0, active.length - this.desired));
+    if (active.length <= this.desired) return;
+    const stoppable = leastUsefulFirst(active.filter((task) => !task.protected));
+    this.retire(stoppable.slice(0, active.length - this.desired));
   }
 
   /** Starts nothing for a while. */
