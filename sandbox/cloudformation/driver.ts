@@ -1,0 +1,145 @@
+import { CodeDeployClient } from '@aws-sdk/client-codedeploy';
+import { ECSClient } from '@aws-sdk/client-ecs';
+import type { Sandbox } from '../sandbox.ts';
+import { answerStackQuery } from './api.ts';
+import { type CustomResourceHandler, CustomResources } from './custom-resource.ts';
+import { Operation } from './operation.ts';
+import type { Provider } from './provider.ts';
+import { serviceProvider } from './service.ts';
+import {
+  applicationProvider,
+  clusterProvider,
+  deploymentGroupProvider,
+  inertProvider,
+  taskDefinitionProvider,
+} from './simple-resources.ts';
+import type { Stack, StackResult } from './stack.ts';
+import { resolveStackSwitches, type StackSwitches } from './switches.ts';
+import { dependencyOrder, type Properties, resolve, type Scope, type Template } from './template.ts';
+
+export interface StackDriverOptions {
+  /** The handler behind a `ServiceToken`. A custom resource without one does nothing. */
+  handlerFor?: (serviceToken: string) => CustomResourceHandler | undefined;
+  switches?: Partial<StackSwitches>;
+}
+
+/** Applies CloudFormation templates to a sandbox, as the principal `cloudformation`. */
+export class StackDriver {
+  private readonly sandbox: Sandbox;
+  private readonly options: StackDriverOptions;
+  private readonly switches: StackSwitches;
+  private readonly providers: Record<string, Provider>;
+  private readonly customResources = new CustomResources();
+  private readonly stacks = new Map<string, Stack>();
+  private readonly exports = new Map<unknown, unknown>();
+  private names = 0;
+
+  /** Takes the place of `fetch` for a custom resource's answer. */
+  readonly put = this.customResources.put;
+
+  constructor(sandbox: Sandbox, options: StackDriverOptions = {}) {
+    this.sandbox = sandbox;
+    this.options = options;
+    this.switches = resolveStackSwitches(options.switches);
+    const config = sandbox.clientConfig({ principal: 'cloudformation' });
+    const [ecs, codeDeploy] = [new ECSClient(config), new CodeDeployClient(config)];
+    this.providers = {
+      'AWS::ECS::Cluster': clusterProvider(ecs),
+      'AWS::ECS::TaskDefinition': taskDefinitionProvider(ecs),
+      'AWS::ECS::Service': serviceProvider(ecs, this.switches),
+      'AWS::CodeDeploy::Application': applicationProvider(codeDeploy),
+      'AWS::CodeDeploy::DeploymentGroup': deploymentGroupProvider(codeDeploy),
+    };
+    sandbox.mount('cloudformation', async (request) => answerStackQuery(this.stacks.values(), request));
+  }
+
+  /** Creates or updates the stack, as `cdk deploy` does. */
+  async deploy(name: string, template: Template): Promise<StackResult> {
+    dependencyOrder(template);
+    const known = this.stacks.get(name);
+    const exists = known !== undefined && !/^(ROLLBACK|DELETE)_COMPLETE$/.test(known.status);
+    if (exists && !known.status.endsWith('_COMPLETE')) {
+      throw new Error(`Stack ${name} is in ${known.status} state and can not be updated.`);
+    }
+    const { account, region } = this.sandbox;
+    const id = `arn:aws:cloudformation:${region}:${account}:stack/${name}/${this.suffix()}`;
+    const stack: Stack = exists ? known : { name, id, status: '', template, resources: new Map(), events: [] };
+    this.stacks.set(name, stack);
+    const result = await this.run(stack, (operation) =>
+      exists ? operation.update(template) : operation.create(template),
+    );
+    if (result.status.includes('ROLLBACK')) return result;
+    const scope = this.scopeOf(stack, template);
+    for (const { Export, Value } of Object.values(template.Outputs ?? {})) {
+      if (Export) this.exports.set(resolve(Export.Name, scope), resolve(Value, scope));
+    }
+    return result.events.length === 0 ? { ...result, status: 'NO_CHANGES' } : result;
+  }
+
+  destroy(name: string): Promise<StackResult> {
+    return this.run(this.stack(name), (operation) => operation.delete());
+  }
+
+  /** The physical ids of the stack's resources of one type. */
+  physicalIds(name: string, type: string): string[] {
+    const resources = [...this.stack(name).resources.values()];
+    return resources.flatMap(({ definition, physical }) => (definition.Type === type && physical ? physical.id : []));
+  }
+
+  private stack(name: string): Stack {
+    const stack = this.stacks.get(name);
+    if (!stack) throw new Error(`Stack with id ${name} does not exist`);
+    return stack;
+  }
+
+  private suffix(): string {
+    return String(++this.names).padStart(12, 'X');
+  }
+
+  private async run(stack: Stack, body: (operation: Operation) => Promise<void>): Promise<StackResult> {
+    const [startedAt, seen] = [Date.now(), stack.events.length];
+    await body(
+      new Operation(stack, {
+        switches: this.switches,
+        providerFor: (type, properties) => this.providerFor(type, properties),
+        scopeOf: (template) => this.scopeOf(stack, template),
+        suffix: () => this.suffix(),
+      }),
+    );
+    const events = stack.events.slice(seen);
+    const reasons = events.flatMap(({ status, reason = '' }) =>
+      status.endsWith('_FAILED') && !/^Resource \w+ cancelled$/.test(reason) ? reason : [],
+    );
+    return { status: stack.status, reasons, events, seconds: (Date.now() - startedAt) / 1000 };
+  }
+
+  private providerFor(type: string, { ServiceToken }: Properties): Provider {
+    const handler = typeof ServiceToken === 'string' ? this.options.handlerFor?.(ServiceToken) : undefined;
+    return handler ? this.customResources.provider(handler) : (this.providers[type] ?? inertProvider(this.sandbox));
+  }
+
+  private scopeOf(stack: Stack, template: Template): Scope {
+    const physical = (id: string) => {
+      const found = stack.resources.get(id)?.physical;
+      if (!found) throw new Error(`Template format error: Unresolved resource dependencies [${id}]`);
+      return found;
+    };
+    return {
+      template,
+      pseudo: {
+        'AWS::AccountId': this.sandbox.account,
+        'AWS::Region': this.sandbox.region,
+        'AWS::Partition': 'aws',
+        'AWS::URLSuffix': 'amazonaws.com',
+        'AWS::StackName': stack.name,
+        'AWS::StackId': stack.id,
+      },
+      ref: (id) => physical(id).id,
+      attribute: (id, name) => physical(id).attributes[name] ?? `${physical(id).id}.${name}`,
+      imported: (name) => {
+        if (!this.exports.has(name)) throw new Error(`No export named ${name} found.`);
+        return this.exports.get(name);
+      },
+    };
+  }
+}

@@ -1,0 +1,20 @@
+/** What CloudFormation does not document, or has done in two ways. The first value is the default. */
+export const STACK_SWITCHES = {
+  /** Whether every update of a service sends the template's `TaskDefinition`, changed or not. */
+  taskDefinition: ['resent', 'sent-if-changed'],
+  /** What happens to resources that are still in progress when another one fails. */
+  inProgress: ['cancelled', 'awaited'],
+  /** A service whose rollout someone rolled back, without the circuit breaker. */
+  revertedRollout: ['fails', 'completes'],
+  /** Dropping or adding `LaunchType`. It replaced the service through 2024. */
+  launchTypeChange: ['in-place', 'replaces'],
+  /** Whether an `UpdateReplacePolicy` already holds in the update that adds it. */
+  newReplacePolicy: ['applies', 'ignored'],
+} as const;
+
+export type StackSwitches = { -readonly [Name in keyof typeof STACK_SWITCHES]: (typeof STACK_SWITCHES)[Name][number] };
+
+export function resolveStackSwitches(chosen: Partial<StackSwitches> = {}): StackSwitches {
+  const defaults = Object.fromEntries(Object.entries(STACK_SWITCHES).map(([name, values]) => [name, values[0]]));
+  return { ...defaults, ...chosen } as StackSwitches;
+}
