@@ -16,9 +16,16 @@ export default defineConfig({
       CDK_DISABLE_VERSION_CHECK: 'true',
     },
     projects: [
-      { extends: true, test: { name: 'node', include: ['test/**/*.test.ts'], exclude: ['test/outside/**'] } },
+      {
+        extends: true,
+        test: { name: 'node', include: ['test/**/*.test.ts'], exclude: ['test/{cli,outside,package}/**'] },
+      },
+      // These run the built command line.
+      { extends: true, test: { name: 'cli', include: ['test/cli/**/*.test.ts'], globalSetup: 'test/cli/build.ts' } },
       // These need the AWS CLI, cfn-lint or curl, which `npm test` must not.
       { extends: true, test: { name: 'outside', include: ['test/outside/**/*.test.ts'] } },
+      // These install the package, which needs git and npm's registry.
+      { extends: true, test: { name: 'package', include: ['test/package/**/*.test.ts'] } },
     ],
   },
 });

@@ -1,0 +1,56 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { Refusal } from '../core/refusal.ts';
+import manifest from '../package.json' with { type: 'json' };
+import { dim } from './output/text.ts';
+import type { Session } from './session.ts';
+
+const packages = ['aws-cdk', 'aws-cdk-lib', 'constructs'] as const;
+
+/** Runs the CDK's command line with its output on standard error, and says whether it succeeded. */
+export type Cdk = (args: string[]) => Promise<boolean>;
+
+/** Takes the CDK from the project or from beside Slipway. Where there is none, npm fetches it into a cache. */
+export async function findCdk(session: Session): Promise<Cdk> {
+  const searched = [join(process.cwd(), 'index.js'), import.meta.url].flatMap(
+    (from) => createRequire(from).resolve.paths('aws-cdk') ?? [],
+  );
+  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'slipway', manifest.version);
+  const locate = (folders: string[]) =>
+    packages.flatMap((name) => folders.find((folder) => existsSync(join(folder, name, 'package.json'))) ?? []);
+
+  let folders = locate(searched);
+  if (folders.length < packages.length) {
+    await fetchInto(cache, session);
+    folders = locate([join(cache, 'node_modules')]);
+  }
+  const bin = join(folders[0] ?? '', 'aws-cdk', 'bin', 'cdk');
+  // The app is CommonJS, for which NODE_PATH works.
+  const env = { ...process.env, NODE_PATH: folders.join(delimiter) };
+  return async (args) => {
+    const [code] = await once(spawn(process.execPath, [bin, ...args], { env, stdio: ['inherit', 2, 2] }), 'close');
+    return code === 0;
+  };
+}
+
+async function fetchInto(cache: string, session: Session): Promise<void> {
+  // npm writes this file last.
+  if (existsSync(join(cache, 'node_modules', '.package-lock.json'))) return;
+  session.errors.print([[dim(`Fetching the AWS CDK into ${cache}. This happens once.`)]]);
+  const dependencies = Object.fromEntries(packages.map((name) => [name, manifest.devDependencies[name]]));
+  mkdirSync(cache, { recursive: true });
+  writeFileSync(join(cache, 'package.json'), JSON.stringify({ private: true, dependencies }));
+  const npm = spawn('npm install --ignore-scripts --no-audit --no-fund', { cwd: cache, shell: true, stdio: [0, 2, 2] });
+  const [code] = await once(npm, 'close');
+  if (code !== 0) {
+    throw new Refusal(
+      'NO_STACK',
+      'npm could not fetch the AWS CDK.',
+      `Install it here: npm i -D ${packages.join(' ')}`,
+    );
+  }
+}

@@ -1,0 +1,9 @@
+import type { Command } from 'commander';
+import { defineDecision } from '../decision.ts';
+import { withExamples } from '../options.ts';
+
+export function define(command: Command): void {
+  command.description("Let a deploy go on that waits for approval, for CodeDeploy's Ready or at an ECS pause hook.");
+  defineDecision(command, 'approve');
+  withExamples(command, 'slipway approve --cluster prod --service web --comment "Checked on staging"');
+}

@@ -1,0 +1,62 @@
+import type { Command } from 'commander';
+import { conclude } from '../follow.ts';
+import {
+  collect,
+  wholeNumber,
+  withConfig,
+  withDirect,
+  withExamples,
+  withImages,
+  withPollInterval,
+  withService,
+  withStack,
+  withWaiting,
+} from '../options.ts';
+import { buildRequest, type RequestOptions } from '../request.ts';
+import { action, type Session } from '../session.ts';
+import { baseReader, type SubmitOptions, submit } from '../submit.ts';
+
+export function define(command: Command): void {
+  command.description(
+    'Deploy to a service and say how it ended. Exit codes: 0 live, 1 failed, 2 refused, 3 superseded or cancelled.',
+  );
+  withService(command.optionsGroup('What:'), { required: false });
+  withImages(command)
+    .option('--task-definition <file|family:rev>', 'the base (default: the revision in service)')
+    .option('--request <file>', 'a request, which flags add to; - reads standard input')
+    .option('--desired-count <n>', 'set the number of tasks', wholeNumber(0, 5000))
+    .option('--metadata <name=value>', 'carried to history and notifications; repeatable', collect);
+
+  withConfig(withDirect(command.optionsGroup('How:')))
+    .option('--dry-run', 'check and show the diff; change nothing')
+    .option('--force', 'deploy although nothing differs')
+    .option('--timeout <duration>', 'how long it may go without progress (default: 20m)')
+    .option('--max-failed-tasks <n>', 'fail at this many (default: half of them, at least 3)', wholeNumber(1, 200))
+    .option('--no-rollback', 'leave a failed rollout as it is')
+    .option('--replace', 'take over from the running deploy');
+  withPollInterval(command);
+
+  command
+    .optionsGroup('CodeDeploy (found from the service unless given):')
+    .option('--appspec <file>', 'an AppSpec, for its hooks and properties')
+    .option('--codedeploy-application <name>', 'the application')
+    .option('--codedeploy-group <name>', 'the deployment group')
+    .option('--codedeploy-config <name>', 'the deployment configuration');
+
+  withStack(withWaiting(command.optionsGroup('Through the stack:')))
+    .option('--emergency', 'pass a freeze; a right of its own, and recorded')
+    .option('--idempotency-key <key>', 'the same key gives the same deploy')
+    .action(action(deploy));
+
+  withExamples(
+    command,
+    'slipway deploy --direct --cluster prod --service web --image "$IMAGE"',
+    'slipway deploy --cluster prod --service web --task-definition task.json --image app="$IMAGE" --dry-run',
+    'slipway deploy --cluster prod --service web --images imagedefinitions.json --until serving',
+  );
+}
+
+async function deploy(session: Session, options: RequestOptions & SubmitOptions): Promise<number> {
+  const request = await buildRequest(options, baseReader(session, options));
+  return conclude(session, await submit(session, request, options));
+}

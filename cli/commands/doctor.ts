@@ -1,0 +1,50 @@
+import type { Command } from 'commander';
+import type { Finding } from '../../core/doctor/facts.ts';
+import { formatDuration, second } from '../../core/duration.ts';
+import { type Examination, examine } from '../examine.ts';
+import { type ServiceOptions, type StackOptions, withExamples, withService, withStack } from '../options.ts';
+import { serviceName } from '../output/names.ts';
+import { bold, cyan, dim, green, hanging, indent, type Line, plural, red, yellow } from '../output/text.ts';
+import { action, type Session } from '../session.ts';
+
+const marks = { ok: green('✓ '), warn: yellow('! '), fail: red('✗ '), skipped: dim('- ') };
+const titles = { setUp: 'Set-up', permissions: 'Permissions', speed: 'Speed', safety: 'Safety' };
+
+export function define(command: Command): void {
+  command.description(
+    "Check the set-up, your permissions, and the settings that make a service's deploys slow or unsafe. " +
+      'It changes nothing, and exits with 1 if a deploy cannot work.',
+  );
+  withService(command).option('--direct', 'judge for direct mode, and leave out the stack');
+  withStack(command).action(action(doctor));
+  withExamples(command, 'slipway doctor --direct --cluster prod --service web');
+}
+
+async function doctor(session: Session, options: ServiceOptions & StackOptions): Promise<number> {
+  const examination = await examine(session, options);
+  const findings = Object.values(examination.findings).flat();
+  const count = (status: Finding['status']) => findings.filter((finding) => finding.status === status).length;
+  const tally = `${plural(count('fail'), 'problem')}, ${plural(count('warn'), 'warning')}`;
+  const skipped = count('skipped') > 0 ? `, ${count('skipped')} skipped` : '';
+  session.report(examination, [...reportLines(examination, session.out.width), [], [bold(`${tally}${skipped}.`)]]);
+  return count('fail') > 0 ? 1 : 0;
+}
+
+function reportLines(examination: Examination, width: number): Line[] {
+  const sections = (Object.keys(titles) as (keyof typeof titles)[]).flatMap((area) => {
+    const findings = examination.findings[area];
+    if (findings.length === 0) return [];
+    return [[], [bold(titles[area])], ...indent(findings.flatMap((finding) => findingLines(finding, width - 2)))];
+  });
+  return [[bold(serviceName(examination)), dim(` in ${examination.region}`)], ...sections];
+}
+
+function findingLines({ status, message, fix, seconds, secondsAfterFix }: Finding, width: number): Line[] {
+  const time = (amount: number) => (amount === 0 ? '0s' : formatDuration(amount * second));
+  const cost = seconds === undefined ? '' : ` Costs up to ${time(seconds)}.`;
+  const saving = seconds && secondsAfterFix !== undefined ? ` Saves up to ${time(seconds - secondsAfterFix)}.` : '';
+  return [
+    ...hanging(marks[status], message + cost, width),
+    ...(fix ? indent(hanging(cyan('Fix: '), fix + saving, width - 2)) : []),
+  ];
+}

@@ -1,0 +1,93 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { ECSClient } from '@aws-sdk/client-ecs';
+import type { Command } from 'commander';
+import { errorText } from '../../aws/errors.ts';
+import { listServices, readDefinition } from '../../aws/inventory.ts';
+import { readConfig } from '../../core/files/config.ts';
+import { Refusal } from '../../core/refusal.ts';
+import { clientConfig, openAccount } from '../account.ts';
+import { collect, withExamples } from '../options.ts';
+import { bold, cyan, dim, indent, type Line, plural, table, yellow } from '../output/text.ts';
+import { action, type Session } from '../session.ts';
+import { type FoundService, isDeployable, starterConfig } from '../starter-config.ts';
+
+interface InitOptions {
+  cluster?: string[];
+  output: string;
+  force?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .description("Read the region's ECS services and write a slipway.yaml that lists them. It changes nothing in AWS.")
+    .option('--cluster <name>', 'only this cluster; repeatable', collect)
+    .option('--output <file>', 'where to write; - is standard output', 'slipway.yaml')
+    .option('--force', 'overwrite the file')
+    .action(action(init));
+  withExamples(command, 'slipway init', 'slipway init --profile prod --cluster web --cluster jobs --output -');
+}
+
+async function init(session: Session, { cluster, output, force }: InitOptions): Promise<number> {
+  if (output !== '-' && !force && existsSync(output)) {
+    throw new Refusal(
+      'INVALID_FILE',
+      `${output} already exists.`,
+      'Pass --force to overwrite it, or another --output.',
+    );
+  }
+  const account = await openAccount(session.options);
+  const ecs = new ECSClient(clientConfig(account));
+  const found: FoundService[] = [];
+  const warnings: string[] = [];
+  for (const service of await listServices(ecs, cluster)) {
+    if (!isDeployable({ service })) {
+      warnings.push(`${service.serviceName} is left out: it has an EXTERNAL deployment controller.`);
+      continue;
+    }
+    const entry = { service, definition: await readDefinition(ecs, service.taskDefinition ?? '') };
+    const problem = problemWith(entry);
+    if (problem) warnings.push(`${service.serviceName} is left out: ${problem}`);
+    else found.push(entry);
+  }
+  session.errors.print(warnings.map((warning) => [yellow('! '), warning]));
+  if (found.length === 0) {
+    const where = cluster ? `cluster ${cluster.join(', ')}` : account.region;
+    throw new Refusal('SERVICE_NOT_FOUND', `There is no service to list in ${where}.`, 'Check --region and --profile.');
+  }
+
+  const text = starterConfig(found);
+  const config = readConfig(Buffer.from(text), output);
+  if (output !== '-') write(output, text, force);
+  const services = (config.services ?? []).map(({ cluster, service, repositories = [] }) => [
+    `${cluster}/${service}`,
+    dim(repositories.map(({ name }) => name).join(', ')),
+  ]);
+  const summary: Line[] = [
+    [bold(`Wrote ${output}`), ` with ${plural(found.length, 'service')} of ${account.region}:`],
+    ...indent(table(services)),
+    [cyan('Next: '), 'read it, turn on the tag rules that you want, and run slipway install.'],
+  ];
+  const asLines = text.trimEnd().split('\n');
+  const document = { file: output === '-' ? null : output, config, warnings };
+  session.report(document, output === '-' ? asLines.map((line) => [line]) : summary);
+  return 0;
+}
+
+/** ECS registers any text as an image, and one odd service must not cost the others their config. */
+function problemWith(entry: FoundService): string | undefined {
+  try {
+    readConfig(Buffer.from(starterConfig([entry])), 'its entry');
+    return undefined;
+  } catch (error) {
+    if (error instanceof Refusal) return error.message;
+    throw error;
+  }
+}
+
+function write(file: string, text: string, force = false): void {
+  try {
+    writeFileSync(file, text, { flag: force ? 'w' : 'wx' });
+  } catch (error) {
+    throw new Refusal('INVALID_FILE', `${file} cannot be written: ${errorText(error)}`, 'Choose another --output.');
+  }
+}

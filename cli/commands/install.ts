@@ -1,0 +1,108 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { readConfig } from '../../core/files/config.ts';
+import { exitCodes } from '../../core/outcome.ts';
+import { reason } from '../../core/reasons.ts';
+import { Refusal } from '../../core/refusal.ts';
+import { openAccount } from '../account.ts';
+import { findCdk } from '../cdk-tools.ts';
+import { withExamples } from '../options.ts';
+import { problemLines } from '../output/result.ts';
+import { bold, cyan, dim, indent, table } from '../output/text.ts';
+import { readFile } from '../read-file.ts';
+import { action, type Session } from '../session.ts';
+
+interface InstallOptions {
+  config: string;
+  dryRun?: boolean;
+  bootstrap?: boolean;
+  yes?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .description('Install or update the Slipway stack with the AWS CDK, which npm fetches if it is not installed.')
+    .option('--config <file>', 'the config', 'slipway.yaml')
+    .option('--dry-run', 'build the template and list its resources; calls nothing in AWS')
+    .option('--bootstrap', "first set up the CDK's own resources, as each account and region needs once")
+    .option('--yes', 'do not ask before changing IAM')
+    .action(action(install));
+  withExamples(command, 'slipway install --bootstrap', 'slipway install --config prod.yaml --profile prod --yes');
+}
+
+async function install(session: Session, options: InstallOptions): Promise<number> {
+  if (options.config === '-')
+    throw new Refusal('INVALID_FILE', 'The CDK needs the config in a file.', 'Save it first.');
+  await readFile(options.config, readConfig);
+  const folder = mkdtempSync(join(tmpdir(), 'slipway-install-'));
+  try {
+    return await (options.dryRun ? preview : deploy)(session, options, folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+async function cdkFor(session: Session, config: string, folder: string) {
+  const cdk = await findCdk(session);
+  const packageRoot = dirname(createRequire(import.meta.url).resolve('slipway/package.json'));
+  // The CDK hands --app to a shell, so the path travels in the environment.
+  process.env.SLIPWAY_APP = join(packageRoot, 'dist', 'lib', 'app.cjs');
+  const app = 'node -e "require(process.env.SLIPWAY_APP)"';
+  const common = ['--app', app, '--context', `config=${resolve(config)}`, '--output', folder, '--no-notices'];
+  return (...args: string[]) => cdk([...args, ...common]);
+}
+
+async function preview(session: Session, options: InstallOptions, folder: string): Promise<number> {
+  const cdk = await cdkFor(session, options.config, folder);
+  if (!(await cdk('synth', '--quiet'))) {
+    throw new Refusal('INVALID_CONFIG', `The CDK could not build a stack from ${options.config}.`, 'See its message.');
+  }
+  const file = readdirSync(folder).find((name) => name.endsWith('.template.json')) ?? '';
+  const template: { Resources: Record<string, { Type: string }> } = JSON.parse(
+    readFileSync(join(folder, file), 'utf8'),
+  );
+  const resources: Record<string, number> = {};
+  for (const type of Object.values(template.Resources).map(({ Type }) => Type)) {
+    resources[type] = (resources[type] ?? 0) + 1;
+  }
+  const stackName = file.replace('.template.json', '');
+  const rows = Object.entries(resources).map(([type, count]) => [String(count).padStart(3), dim(type)]);
+  session.report({ stackName, resources }, [[bold(`Stack ${stackName}`), ' would have:'], ...indent(table(rows))]);
+  return 0;
+}
+
+async function deploy(session: Session, options: InstallOptions, folder: string): Promise<number> {
+  if (!options.yes && !process.stdin.isTTY) {
+    throw new Refusal('INVALID_REQUEST', 'There is no terminal on which to confirm the IAM changes.', 'Pass --yes.');
+  }
+  const { region } = await openAccount(session.options);
+  process.env.AWS_REGION = region;
+  const cdk = await cdkFor(session, options.config, folder);
+  const { profile } = session.options;
+  const account = profile === undefined ? [] : [`--profile=${profile}`];
+  const outputs = join(folder, 'outputs.json');
+  const approval = options.yes ? ['--require-approval', 'never'] : [];
+
+  const ready = !options.bootstrap || (await cdk('bootstrap', ...account));
+  if (!ready || !(await cdk('deploy', '--outputs-file', outputs, ...approval, ...account))) {
+    const hint = 'Read its message above. If the account is not bootstrapped, add --bootstrap.';
+    const why = reason(
+      'AWS_REFUSED',
+      `The CDK could not ${ready ? 'deploy the stack' : 'bootstrap the account'}.`,
+      hint,
+    );
+    session.errors.print(problemLines('FAILED', why, session.errors));
+    session.report({ outcome: 'FAILED', reason: why }, []);
+    return exitCodes.FAILED;
+  }
+  const stacks: Record<string, Record<string, string>> = JSON.parse(readFileSync(outputs, 'utf8'));
+  const [stackName = '', values = {}] = Object.entries(stacks)[0] ?? [];
+  session.report({ stackName, region, outputs: values }, [
+    [bold(`Stack ${stackName}`), ` is installed in ${region}.`],
+    [cyan('Next: '), 'slipway status'],
+  ]);
+  return 0;
+}

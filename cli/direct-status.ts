@@ -1,0 +1,38 @@
+import { ECSClient } from '@aws-sdk/client-ecs';
+import { listServices, readService } from '../aws/inventory.ts';
+import { imagesOf } from '../aws/live-service.ts';
+import type { ServiceStatus } from '../core/api/documents.ts';
+import { liveOf } from '../core/api/status.ts';
+import { nameService, parseArn, shortName } from '../core/service.ts';
+import { clientConfig, openAccount } from './account.ts';
+import type { ServiceOptions } from './options.ts';
+import type { Session } from './session.ts';
+
+/** What ECS alone can say: there is no queue, freeze or history without the stack. */
+export async function readStatuses(session: Session, { cluster, service }: ServiceOptions): Promise<ServiceStatus[]> {
+  const named = service === undefined ? undefined : nameService({ cluster, service });
+  const account = await openAccount(session.options, named?.region);
+  const ecs = new ECSClient(clientConfig({ ...account, region: named?.region ?? account.region }));
+  const services = named
+    ? [await readService(ecs, named.cluster, named.name)]
+    : await listServices(ecs, cluster === undefined ? undefined : [cluster]);
+
+  const statuses: ServiceStatus[] = [];
+  for (const found of services) {
+    const live = liveOf(found);
+    const { account = '', region = '' } = parseArn(found.serviceArn ?? '') ?? {};
+    statuses.push({
+      cluster: shortName(found.clusterArn ?? ''),
+      service: found.serviceName ?? '',
+      account,
+      region,
+      running: null,
+      queue: [],
+      freeze: null,
+      last: null,
+      live: { ...live, images: live.taskDefinition ? await imagesOf(ecs, live.taskDefinition) : {} },
+      warnings: [],
+    });
+  }
+  return statuses;
+}

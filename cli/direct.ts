@@ -1,0 +1,83 @@
+import { ECSClient } from '@aws-sdk/client-ecs';
+import { readDefinition, readService } from '../aws/inventory.ts';
+import { readConfig } from '../core/files/config.ts';
+import type { DeployRequest } from '../core/request.ts';
+import type { DeployProgress } from '../core/result.ts';
+import { nameService, shortName } from '../core/service.ts';
+import type { Definition } from '../core/task-definition.ts';
+import { runDirect } from '../local/direct.ts';
+import { clientConfig, openAccount } from './account.ts';
+import { type Ending, endWith, showProgress } from './follow.ts';
+import { Interruption, untilInterrupted } from './interrupt.ts';
+import { serviceFlags } from './output/names.ts';
+import { bold, cyan, dim, hanging, indent, type Line } from './output/text.ts';
+import { readFile } from './read-file.ts';
+import type { Session } from './session.ts';
+import type { SubmitOptions } from './submit.ts';
+
+/** Runs the state machine in this process. */
+export async function runHere(session: Session, request: DeployRequest, options: SubmitOptions): Promise<Ending> {
+  const config = options.config === undefined ? undefined : await readFile(options.config, readConfig);
+  const named = nameService(request);
+  const { region, credentials } = await openAccount(session.options, named.region);
+  const display = showProgress(session);
+  let latest: DeployProgress | undefined;
+
+  const result = await untilInterrupted(async () => {
+    const result = await runDirect(request, {
+      region,
+      clientSettings: () => ({ credentials }),
+      config,
+      pollIntervalMs: options.pollInterval,
+      onProgress: (progress) => {
+        latest = progress;
+        display.update(progress);
+      },
+      log: (line) => {
+        const terminal = session.progress.interactive && session.errors.interactive ? session.progress : session.errors;
+        if (session.options.verbose) terminal.print([[dim(line.trimEnd())]]);
+      },
+    });
+    if (latest || result.outcome !== 'REJECTED') display.update(result);
+    return result;
+  }).finally(() => display.close());
+  if (!(result instanceof Interruption)) return endWith(session, result);
+
+  const names = { cluster: named.cluster, service: named.name };
+  session.errors.print([
+    [bold('Interrupted.')],
+    ...indent(leftBehind(latest, serviceFlags(names), session.errors.width)),
+  ]);
+  return { document: latest ?? names, exitCode: result.exitCode };
+}
+
+/** A step reports when it has finished, so the one after the last report may have acted too. */
+function leftBehind(progress: DeployProgress | undefined, flags: string, width: number): Line[] {
+  const say = (text: string) => hanging('', text, width - 2);
+  if (!progress || progress.phase === 'queued') return say('The service was not changed.');
+  const { phase, action, controller, taskDefinition } = progress;
+  if (action === 'run' || phase === 'migrating') {
+    return say('A one-off task may still be running: it was not stopped. The service was not changed.');
+  }
+  const platform = controller === 'CODE_DEPLOY' ? 'CodeDeploy' : 'ECS';
+  const requested = shortName(taskDefinition.requested ?? 'the new revision');
+  const previous = taskDefinition.previous && shortName(taskDefinition.previous);
+  const watch = [cyan('Watch: '), `slipway watch --direct ${flags}`];
+  if (phase === 'rolling-back') {
+    return [...say(`${platform} carries on rolling back to ${previous ?? 'the earlier revision'}, unwatched.`), watch];
+  }
+  const state =
+    phase === 'rolling-out'
+      ? `${platform} carries on rolling out ${requested}. Slipway will not stop it if it fails.`
+      : `A rollout of ${requested} may have started. If so, ${platform} carries on with it, unwatched.`;
+  const undo = [cyan('Undo:  '), `slipway deploy --direct ${flags} --task-definition ${previous} --replace`];
+  return [...say(state), [...watch, ' --rollback'], ...(previous ? [undo] : [])];
+}
+
+export async function readBase(session: Session, request: DeployRequest): Promise<Definition> {
+  const named = nameService(request);
+  const account = await openAccount(session.options, named.region);
+  const ecs = new ECSClient(clientConfig({ ...account, region: named.region ?? account.region }));
+  const base = request.taskDefinition ?? (await readService(ecs, named.cluster, named.name)).taskDefinition;
+  return readDefinition(ecs, String(base));
+}

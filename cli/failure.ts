@@ -1,0 +1,62 @@
+import { inspect } from 'node:util';
+import { type Command, CommanderError } from 'commander';
+import { errorText, isDenied, isTransient } from '../aws/errors.ts';
+import { Unanswered } from '../aws/stack-api.ts';
+import { exitCodes, type Outcome } from '../core/outcome.ts';
+import { type Reason, reason } from '../core/reasons.ts';
+import { Refusal } from '../core/refusal.ts';
+import { refusedResult } from '../core/view.ts';
+import { isBadCredentials } from './account.ts';
+import { problemLines } from './output/result.ts';
+import { hanging } from './output/text.ts';
+import { type GlobalOptions, Session } from './session.ts';
+
+/** The commands whose JSON document is a deploy's result, whatever happens. */
+const givesResult = new Set(['deploy', 'watch', 'run', 'rollback']);
+
+/** Says why a command could not do its work, and returns the exit code. */
+export function reportFailure(error: unknown, program: Command, options: GlobalOptions): number {
+  const session = new Session(options);
+  const command = program.commands.find((candidate) => candidate.name() === program.args[0]);
+  const why = explain(error, command);
+  const outcome = outcomeOf(error, why);
+  const { errors } = session;
+
+  errors.print(problemLines(outcome, why, errors));
+  if (options.verbose && !(error instanceof CommanderError)) errors.print(hanging('', inspect(error), Infinity));
+  if (options.json) session.printJson({ ...documentFor(why, command), outcome });
+  return exitCodes[outcome];
+}
+
+/** REJECTED promises that nothing was changed. */
+function outcomeOf(error: unknown, why: Reason): Outcome {
+  if (error instanceof Unanswered && error.mayHaveArrived) return 'TIMED_OUT';
+  return why.code === 'INTERNAL_ERROR' ? 'FAILED' : 'REJECTED';
+}
+
+function documentFor(why: Reason, command: Command | undefined): object {
+  if (!command || !givesResult.has(command.name())) return { reason: why };
+  const { cluster, service, direct } = command.opts();
+  return refusedResult({ reason: why, cluster, service, via: direct ? 'direct' : 'api', now: Date.now() });
+}
+
+function explain(error: unknown, command: Command | undefined): Reason {
+  if (error instanceof Refusal) return error.reason;
+  if (error instanceof CommanderError) {
+    const said = error.code === 'commander.help' ? 'name a command' : error.message.replace(/^error: /, '');
+    const message = said.replace(/\.?\n\((.*)\)$/, '. $1').replace(/(?<![.?])$/, '.');
+    const help = ['slipway', command?.name(), '--help'].filter(Boolean).join(' ');
+    return reason('INVALID_REQUEST', message.charAt(0).toUpperCase() + message.slice(1), `See ${help}.`);
+  }
+  if (error instanceof Unanswered) {
+    const hint = error.mayHaveArrived
+      ? 'It may have arrived: see slipway status.'
+      : 'Check the address and the network.';
+    return reason('AWS_UNAVAILABLE', error.message, hint);
+  }
+  if (isBadCredentials(error)) return reason('NO_CREDENTIALS', errorText(error));
+  if (isDenied(error)) return reason('ACCESS_DENIED', errorText(error));
+  if (isTransient(error)) return reason('AWS_UNAVAILABLE', `AWS did not answer: ${errorText(error)}`, 'Try again.');
+  if (error instanceof Error && '$metadata' in error) return reason('AWS_REFUSED', errorText(error));
+  return reason('INTERNAL_ERROR', errorText(error), 'Run it again with --verbose, and report what it prints.');
+}

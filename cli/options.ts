@@ -1,0 +1,83 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { hour, milliseconds } from '../core/duration.ts';
+import { defaultInstallationName } from '../core/installation.ts';
+
+export interface ServiceOptions {
+  cluster?: string;
+  service?: string;
+}
+
+export interface StackOptions {
+  stack: string;
+  apiUrl?: string;
+  direct?: boolean;
+}
+
+export interface FollowOptions {
+  /** Milliseconds. */
+  pollInterval?: number;
+  wait?: boolean;
+  until?: 'serving' | 'end';
+}
+
+export function withService(command: Command, { required = true } = {}): Command {
+  return command
+    .option('--cluster <name>', 'cluster name or ARN (default: from the service\'s ARN, else "default")')
+    .addOption(new Option('--service <name>', 'service name or ARN').makeOptionMandatory(required));
+}
+
+export function withStack(command: Command): Command {
+  const name = new Option('--stack <name>', "the installation: its config's name");
+  const url = new Option('--api-url <url>', "the stack's API, which spares looking it up");
+  // Where --direct cannot work it is still taken, so that the answer can say why.
+  if (!command.options.some(({ long }) => long === '--direct')) command.addOption(new Option('--direct').hideHelp());
+  return command
+    .addOption(name.env('SLIPWAY_STACK').default(defaultInstallationName))
+    .addOption(url.env('SLIPWAY_API_URL'));
+}
+
+export function withDirect(command: Command): Command {
+  return command.option('--direct', 'run here with your own credentials; needs no stack');
+}
+
+export function withConfig(command: Command): Command {
+  return command.option('--config <file>', 'with --direct: a slipway.yaml whose defaults and gates apply');
+}
+
+export function withWaiting(command: Command): Command {
+  const until = new Option('--until <moment>', 'return once the new revision has all traffic, or at the end');
+  return command
+    .option('--no-wait', 'print the id and return; the stack carries on')
+    .addOption(until.choices(['serving', 'end']).conflicts('wait'));
+}
+
+export function withPollInterval(command: Command): Command {
+  return command.option('--poll-interval <duration>', 'a fixed pause between polls, as in 250ms or 5s', pollInterval);
+}
+
+export function withImages(command: Command): Command {
+  return command
+    .option('--image <[container=]image>', 'the image; repeat it with container names for several', collect)
+    .option('--images <file>', "CodePipeline's imagedefinitions.json or imageDetail.json");
+}
+
+export function withExamples(command: Command, ...examples: string[]): Command {
+  return command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  $ ${example}`).join('\n')}`);
+}
+
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+  };
+}
+
+function pollInterval(text: string): number {
+  const ms = milliseconds(text);
+  if (ms >= 1 && ms <= hour) return ms;
+  throw new InvalidArgumentError('It must be a duration from 1ms to 1h, such as 250ms or 5s.');
+}

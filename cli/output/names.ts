@@ -1,0 +1,50 @@
+import { formatDuration, second } from '../../core/duration.ts';
+import { exitCodes, type Outcome } from '../../core/outcome.ts';
+import type { DeployProgress, DeployResult } from '../../core/result.ts';
+import { type Styled, styled } from './text.ts';
+
+export type DeployView = DeployProgress | DeployResult;
+
+export function isResult(view: DeployView): view is DeployResult {
+  return 'outcome' in view;
+}
+
+export function serviceName({ cluster, service }: Pick<DeployView, 'cluster' | 'service'>): string {
+  return [cluster, service].filter(Boolean).join('/');
+}
+
+/** The flags that name the same service in another command. */
+export function serviceFlags({ cluster, service }: Pick<DeployView, 'cluster' | 'service'>): string {
+  return `--cluster ${cluster} --service ${service}`;
+}
+
+/** Twelve digits tell digests apart, and leave room for the rest of the line. */
+export function shortDigests(text: string): string {
+  return text.replace(/(sha256:[0-9a-f]{12})[0-9a-f]{52}/g, '$1');
+}
+
+/** Without its registry or, where it has a tag, its digest. */
+export function shortImage(image: string): string {
+  return shortDigests(image.replace(/^[^/]*[.:][^/]*\//, '').replace(/(:[\w.-]+)@.*$/, '$1'));
+}
+
+export function outcomeLabel(outcome: Outcome, text: string = outcome): Styled {
+  const colours = { 0: 'green', 1: 'red', 2: 'red', 3: 'yellow' } as const;
+  return styled('bold', colours[exitCodes[outcome]])(text);
+}
+
+export function clockTime(time: string | number): string {
+  return new Date(time).toTimeString().slice(0, 8);
+}
+
+export function dateAndTime(time: string | number): string {
+  return `${new Date(time).toLocaleDateString('sv')} ${clockTime(time)}`;
+}
+
+export function wholeSeconds(ms: number): string {
+  return ms < second ? '<1s' : formatDuration(ms);
+}
+
+export function elapsed({ startedAt, endedAt }: { startedAt: string; endedAt: string }): string {
+  return wholeSeconds(Date.parse(endedAt) - Date.parse(startedAt));
+}

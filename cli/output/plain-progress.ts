@@ -1,0 +1,46 @@
+import type { DeployProgress } from '../../core/result.ts';
+import { changeSentence } from './diff.ts';
+import { clockTime, type DeployView, isResult, serviceName } from './names.ts';
+import type { Terminal } from './terminal.ts';
+import { dim } from './text.ts';
+
+export interface ProgressDisplay {
+  /** Takes each view as it arrives, the result included, and shows what is new in it. */
+  update(view: DeployView): void;
+  close(): void;
+}
+
+export function countsSentence(counts: NonNullable<DeployProgress['counts']>): string {
+  const others = { starting: counts.pending, old: counts.old, failed: counts.failed };
+  const present = Object.entries(others).filter(([, count]) => count > 0);
+  return [`${counts.new}/${counts.desired} new`, ...present.map(([name, count]) => `${count} ${name}`)].join(', ');
+}
+
+export function statusSentence({ message, counts, trafficPercent, stage }: DeployProgress): string {
+  const figures = [counts && countsSentence(counts), trafficPercent !== null && `${trafficPercent}% of traffic`, stage];
+  const known = figures.filter(Boolean);
+  return known.length > 0 ? `${message} [${known.join('; ')}]` : message;
+}
+
+/** For a pipe or a CI log: one line for each change. */
+export function plainProgress(terminal: Terminal): ProgressDisplay {
+  const said = new Set<string>();
+  let status = '';
+  return {
+    update(view) {
+      const facts = [
+        `Deploy ${view.id}`,
+        ...view.diff.map(changeSentence),
+        ...view.warnings.map((warning) => `Warning: ${warning}`),
+      ];
+      const news = facts.filter((fact) => !said.has(fact));
+      for (const fact of news) said.add(fact);
+      if (!isResult(view) && statusSentence(view) !== status) {
+        status = statusSentence(view);
+        news.push(status);
+      }
+      terminal.print(news.map((text) => [dim(`${clockTime(Date.now())} ${serviceName(view)}  `), text]));
+    },
+    close() {},
+  };
+}

@@ -1,0 +1,64 @@
+import { Command } from 'commander';
+import manifest from '../package.json' with { type: 'json' };
+import { withExamples } from './options.ts';
+
+type Load = () => Promise<{ define(command: Command): void }>;
+
+/** By heading. A command's file is loaded only when its name is typed, which keeps the start quick. */
+const commands: Record<string, Record<string, [summary: string, load: Load]>> = {
+  'Deploy:': {
+    deploy: ['Deploy to a service and say how it ended', () => import('./commands/deploy.ts')],
+    watch: ['Give the verdict on a rollout that is under way', () => import('./commands/watch.ts')],
+    run: ["Run a one-off task with a service's settings", () => import('./commands/run.ts')],
+    release: ['Deploy many services in waves', () => import('./commands/release.ts')],
+    render: ['Print the task definition that a file gives; offline', () => import('./commands/render.ts')],
+  },
+  'Look:': {
+    status: ['Show what every service runs, and what is queued', () => import('./commands/status.ts')],
+    history: ["List a service's deploys", () => import('./commands/history.ts')],
+    show: ['Show one deploy in full', () => import('./commands/show.ts')],
+  },
+  'Step in:': {
+    rollback: ['Go back to an earlier revision', () => import('./commands/rollback.ts')],
+    cancel: ['Stop a running or queued deploy', () => import('./commands/cancel.ts')],
+    approve: ['Let a waiting deploy go on', () => import('./commands/approve.ts')],
+    reject: ['Refuse a waiting deploy', () => import('./commands/reject.ts')],
+    freeze: ["Hold a service's deploys", () => import('./commands/freeze.ts')],
+    unfreeze: ["Let a service's deploys go on", () => import('./commands/unfreeze.ts')],
+  },
+  'Set up:': {
+    init: ['Read the account and write slipway.yaml', () => import('./commands/init.ts')],
+    install: ['Deploy the Slipway stack from slipway.yaml', () => import('./commands/install.ts')],
+    doctor: ["Find what makes a service's deploys slow or unsafe", () => import('./commands/doctor.ts')],
+    sandbox: ['Serve a model of ECS on this machine, to try things on', () => import('./commands/sandbox.ts')],
+  },
+};
+
+export const commandNames = Object.values(commands).flatMap((group) => Object.keys(group));
+
+/** The command line, with the commands among `words` defined in full. It throws where commander would exit. */
+export async function createProgram(words: readonly string[], print: (text: string) => void): Promise<Command> {
+  const program = new Command('slipway')
+    .description(manifest.description)
+    .version(manifest.version, '--version', 'print the version')
+    .option('--region <region>', "the AWS region (default: the environment's or the profile's)")
+    .option('--profile <name>', 'the AWS profile')
+    .option('--json', 'print one JSON document; progress goes to standard error')
+    .option('--verbose', 'print logs and stack traces to standard error')
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ writeOut: print, outputError: () => {} })
+    .exitOverride();
+  withExamples(
+    program,
+    'slipway deploy --direct --cluster prod --service web --image "$IMAGE"',
+    'slipway doctor --cluster prod --service web',
+    'slipway help deploy',
+  );
+  for (const [heading, group] of Object.entries(commands)) {
+    for (const [name, [summary, load]] of Object.entries(group)) {
+      const command = program.command(name).summary(summary).description(`${summary}.`).helpGroup(heading);
+      if (words.includes(name)) (await load()).define(command);
+    }
+  }
+  return program.commandsGroup('Help:').helpCommand('help [command]', "Show a command's options and examples");
+}

@@ -1,0 +1,98 @@
+import { statSync } from 'node:fs';
+import { readAppSpec } from '../core/files/appspec.ts';
+import { readRequestFile } from '../core/files/request.ts';
+import { readTaskDefinition, renderTaskDefinition } from '../core/files/task-definition.ts';
+import { isRecord } from '../core/fingerprint.ts';
+import { Refusal } from '../core/refusal.ts';
+import { type DeployRequest, parseRequest } from '../core/request.ts';
+import type { Definition } from '../core/task-definition.ts';
+import { chooseImages, type ImageOptions } from './images.ts';
+import type { ServiceOptions } from './options.ts';
+import { readFile } from './read-file.ts';
+
+export interface RequestOptions extends ServiceOptions, ImageOptions {
+  request?: string;
+  taskDefinition?: string;
+  appspec?: string;
+  timeout?: string;
+  maxFailedTasks?: number;
+  /** Commander sets it to true unless --no-rollback is given. */
+  rollback?: boolean;
+  force?: boolean;
+  replace?: boolean;
+  dryRun?: boolean;
+  desiredCount?: number;
+  codedeployApplication?: string;
+  codedeployGroup?: string;
+  codedeployConfig?: string;
+  metadata?: string[];
+  idempotencyKey?: string;
+}
+
+/** Reads the containers of the revision that a request would patch. */
+export type BaseReader = (request: DeployRequest) => Promise<Definition>;
+
+/** The request file, with the flags laid over it. */
+export async function buildRequest(options: RequestOptions, readBase: BaseReader): Promise<DeployRequest> {
+  const file: Partial<DeployRequest> =
+    options.request === undefined ? {} : await readFile(options.request, readRequestFile);
+  const { image, images, ...rest } = file;
+  if ((options.service ?? file.service) === undefined) {
+    throw new Refusal('INVALID_REQUEST', 'No service is named.', 'Pass --service, or set "service" in the request.');
+  }
+  const path = options.taskDefinition !== undefined && isFile(options.taskDefinition) && options.taskDefinition;
+  const source = path === false ? undefined : await readFile(path, (bytes, name) => ({ bytes, name }));
+  const appSpec = options.appspec === undefined ? undefined : await readFile(options.appspec, readAppSpec);
+
+  const request = parseRequest({
+    ...rest,
+    ...defined({
+      cluster: options.cluster,
+      service: options.service,
+      taskDefinition: source ? readTaskDefinition(source.bytes, source.name) : options.taskDefinition,
+      timeout: options.timeout,
+      maxFailedTasks: options.maxFailedTasks,
+      rollback: options.rollback === false ? false : undefined,
+      force: options.force,
+      replace: options.replace,
+      dryRun: options.dryRun,
+      desiredCount: options.desiredCount,
+      idempotencyKey: options.idempotencyKey,
+      metadata: merged(file.metadata, Object.fromEntries((options.metadata ?? []).map(splitPair))),
+      codeDeploy: merged(file.codeDeploy, {
+        application: options.codedeployApplication,
+        deploymentGroup: options.codedeployGroup,
+        deploymentConfig: options.codedeployConfig,
+        appSpec,
+      }),
+    }),
+  });
+
+  const chosen = await chooseImages({ image, images }, options, async () =>
+    isRecord(request.taskDefinition) ? (request.taskDefinition as unknown as Definition) : readBase(request),
+  );
+  // The machine would refuse a leftover placeholder too, but only here are the file and the line known.
+  if (source) renderTaskDefinition(source.bytes, source.name, chosen);
+  return parseRequest({ ...request, ...chosen });
+}
+
+/** A word that could be a family and is no file here is taken for a family. */
+function isFile(value: string): boolean {
+  if (!/^(arn:.+|\w[\w-]*(:\d+)?)$/.test(value)) return true;
+  return value.length <= 255 && statSync(value, { throwIfNoEntry: false })?.isDirectory() === false;
+}
+
+function splitPair(pair: string): [string, string] {
+  const equals = pair.indexOf('=');
+  if (equals < 1) throw new Refusal('INVALID_REQUEST', `--metadata ${pair} has no name.`, 'Write it as NAME=VALUE.');
+  return [pair.slice(0, equals), pair.slice(equals + 1)];
+}
+
+export function defined<Value extends object>(entries: Value): Partial<Value> {
+  return Object.fromEntries(Object.entries(entries).filter(([, value]) => value !== undefined)) as Partial<Value>;
+}
+
+function merged(under: object | undefined, over: object): object | undefined {
+  const all = { ...under, ...defined(over) };
+  return Object.keys(all).length > 0 ? all : undefined;
+}

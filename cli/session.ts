@@ -1,0 +1,44 @@
+import type { Command } from 'commander';
+import { Terminal } from './output/terminal.ts';
+import { inertJson, type Line } from './output/text.ts';
+
+export interface GlobalOptions {
+  json?: boolean;
+  verbose?: boolean;
+  region?: string;
+  profile?: string;
+}
+
+/** One run of a command: its global options, and where its output goes. */
+export class Session {
+  readonly options: GlobalOptions;
+  readonly out = new Terminal(process.stdout);
+  readonly errors = new Terminal(process.stderr);
+  /** Standard output, unless that is kept for the JSON document. */
+  readonly progress: Terminal;
+
+  constructor(options: GlobalOptions) {
+    this.options = options;
+    this.progress = options.json ? this.errors : this.out;
+  }
+
+  /** A command's answer: the document with --json, otherwise the lines. */
+  report(document: unknown, lines: readonly Line[]): void {
+    if (this.options.json) this.printJson(document);
+    else this.out.print(lines);
+  }
+
+  printJson(document: unknown): void {
+    process.stdout.write(`${inertJson(document)}\n`);
+  }
+}
+
+/** Makes a commander action of a function that returns its exit code, or nothing for 0. */
+export function action<Options>(
+  run: (session: Session, options: Options, args: string[]) => Promise<number | undefined>,
+): (this: Command) => Promise<void> {
+  return async function (this: Command) {
+    const options = this.optsWithGlobals();
+    process.exitCode = (await run(new Session(options), options as Options, this.args)) ?? 0;
+  };
+}

@@ -1,0 +1,73 @@
+import type { Service } from '@aws-sdk/client-ecs';
+import { stringify } from 'yaml';
+import type { ServiceConfig } from '../core/config.ts';
+import { controllerOf, hasHealthCheck } from '../core/doctor/facts.ts';
+import { ecrRepositoryOf, repositoryOf } from '../core/image.ts';
+import { type Location, parseArn, shortName } from '../core/service.ts';
+import { containersOf, type Definition } from '../core/task-definition.ts';
+
+export interface FoundService {
+  service: Service;
+  definition: Definition;
+}
+
+const header = [
+  '# What Slipway may deploy. Remove the services and repositories that it should leave alone,',
+  '# then run: slipway install',
+];
+
+export function isDeployable({ service }: Pick<FoundService, 'service'>): boolean {
+  return controllerOf(service) !== 'EXTERNAL';
+}
+
+/** The text of a slipway.yaml that allows what the services run today, and deploys nothing by itself. */
+export function starterConfig(found: readonly FoundService[]): string {
+  return [...header, 'services:', ...found.flatMap(serviceLines), ''].join('\n');
+}
+
+function serviceLines({ service, definition }: FoundService): string[] {
+  const { account = '', region = '' } = parseArn(service.serviceArn ?? '') ?? {};
+  const roles = [definition.taskRoleArn, definition.executionRoleArn].flatMap((role) => (role ? roleName(role) : []));
+  const entry: ServiceConfig = {
+    cluster: shortName(service.clusterArn ?? ''),
+    service: service.serviceName ?? '',
+    family: definition.family,
+    ...(roles.length > 0 && { roles: [...new Set(roles)] }),
+  };
+  const images = containersOf(definition).flatMap(({ image }) => image ?? []);
+  const repositories = new Map(images.map((image) => [repositoryName(image, { account, region }), image]));
+  const lines = [
+    ...yamlLines(entry),
+    'repositories:',
+    ...[...repositories].flatMap(([name, image]) => [
+      `  - ${yamlLines({ name })}`,
+      ...(isOwnRepository(image, { account, region })
+        ? ['    # To deploy on a push:', '    # tags:', "    #   - semver: '>=1.0.0'"]
+        : []),
+    ]),
+    ...(hasHealthCheck(service, definition)
+      ? []
+      : ['# It has no health check, so new tasks must stay up this long.', 'verify:', '  bake: 1m']),
+  ];
+  return lines.map((line, index) => (index === 0 ? '  - ' : '    ') + line);
+}
+
+function yamlLines(value: object): string[] {
+  return stringify(value, { singleQuote: true, lineWidth: 0 }).trimEnd().split('\n');
+}
+
+/** A role with a path keeps its ARN, so that the stack may pass exactly that one. */
+function roleName(role: string): string {
+  return /^arn:[\w-]+:iam::\d+:role\/([^/]+)$/.exec(role)?.[1] ?? role;
+}
+
+function isOwnRepository(image: string, home: Location): boolean {
+  const ecr = ecrRepositoryOf(image);
+  return ecr?.account === home.account && ecr.region === home.region;
+}
+
+function repositoryName(image: string, home: Location): string {
+  const name = isOwnRepository(image, home) ? ecrRepositoryOf(image)?.name : undefined;
+  // In the config, a dot before the first slash marks a registry host.
+  return name !== undefined && !/^[^/]*\.[^/]*\//.test(name) ? name : repositoryOf(image);
+}

@@ -1,0 +1,53 @@
+import { randomUUID } from 'node:crypto';
+import type { Accepted } from '../core/api/documents.ts';
+import { Refusal } from '../core/refusal.ts';
+import type { DeployRequest } from '../core/request.ts';
+import type { Definition } from '../core/task-definition.ts';
+import { connectToService, needsStack } from './connect.ts';
+import { type Ending, follow } from './follow.ts';
+import type { FollowOptions, StackOptions } from './options.ts';
+import type { BaseReader } from './request.ts';
+import type { Session } from './session.ts';
+
+export interface SubmitOptions extends StackOptions, FollowOptions {
+  config?: string;
+  emergency?: boolean;
+}
+
+/** Runs a request, here or in the stack, and shows it to its end. */
+export async function submit(session: Session, request: DeployRequest, options: SubmitOptions): Promise<Ending> {
+  const action = request.action ?? 'deploy';
+  if (options.direct) {
+    if (action === 'rollback' || action === 'cancel') throw needsStack(`Action "${action}"`);
+    if (options.wait === false) throw needsStack('--no-wait');
+    if (options.until === 'serving') throw needsStack('--until serving');
+    if (options.emergency) throw needsStack('--emergency');
+    const { runHere } = await import('./direct.ts');
+    return runHere(session, request, options);
+  }
+  if (options.config !== undefined) {
+    throw new Refusal('INVALID_REQUEST', 'The stack uses its own config, not --config.', 'Drop it, or add --direct.');
+  }
+  if (options.emergency && action !== 'deploy') {
+    throw new Refusal('INVALID_REQUEST', `--emergency has no meaning with action "${action}".`, 'Drop it.');
+  }
+  if (action === 'cancel') {
+    throw new Refusal('INVALID_REQUEST', 'Action "cancel" starts nothing to follow.', 'Use slipway cancel.');
+  }
+
+  const api = await connectToService(session, { ...options, cluster: request.cluster, service: request.service });
+  // With a key, a request whose reply was lost can be sent again.
+  const body = { idempotencyKey: randomUUID(), ...request };
+  const { id } = await api.call<Accepted>(options.emergency ? 'emergency' : action, { body });
+  return follow(session, api, id, options);
+}
+
+export function baseReader(session: Session, options: StackOptions): BaseReader {
+  return async (request): Promise<Definition> => {
+    if (options.direct) return (await import('./direct.ts')).readBase(session, request);
+    const api = await connectToService(session, { ...options, cluster: request.cluster, service: request.service });
+    const { live } = await api.status();
+    const containerDefinitions = Object.entries(live?.images ?? {}).map(([name, image]) => ({ name, image }));
+    return { family: api.service, containerDefinitions };
+  };
+}

@@ -1,0 +1,3 @@
+import { buildCli } from '../../scripts/build/cli.ts';
+
+export const setup = buildCli;
