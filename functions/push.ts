@@ -8,7 +8,7 @@ import { withLogging } from './logging.ts';
 import type { Ports } from './ports.ts';
 import { releasePush } from './release/pushes.ts';
 
-export type PushPorts = Pick<Ports, 'store' | 'executions' | 'config' | 'home' | 'logger'>;
+export type PushPorts = Pick<Ports, 'store' | 'executions' | 'config' | 'home' | 'ecr' | 'logger'>;
 
 /** Turns an ECR event into deploys and releases. What it throws is retried and then dead-lettered. */
 export function createPush(ports: PushPorts) {

@@ -4,6 +4,7 @@ import type { ClientFor } from '../../aws/clients.ts';
 import { errorName } from '../../aws/errors.ts';
 import { pathCluster } from '../../core/catalog.ts';
 import type { NotificationTarget } from '../../core/config.ts';
+import { formatDuration } from '../../core/duration.ts';
 import { type Delivery, isAboutRelease } from '../../core/notifications/delivery.ts';
 import { snsMessage } from '../../core/notifications/email.ts';
 import { slackMessage } from '../../core/notifications/slack.ts';
@@ -77,6 +78,8 @@ async function secretText(ports: SendPorts, secret: string): Promise<string> {
 }
 
 async function post(ports: SendPorts, url: string, message: { body: string; headers?: object }): Promise<void> {
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(), replyTimeoutMs);
   const response = await ports
     .fetch(url, {
       method: 'POST',
@@ -84,12 +87,15 @@ async function post(ports: SendPorts, url: string, message: { body: string; head
       body: message.body,
       // Following one would call an address that the config does not name.
       redirect: 'manual',
-      signal: AbortSignal.timeout(replyTimeoutMs),
+      signal: deadline.signal,
     })
     .catch((error: unknown) => {
-      throw new DeliveryError(`The receiver did not answer: ${networkCause(error)}.`);
-    });
-  await response.body?.cancel();
+      const cause = deadline.signal.aborted ? `${formatDuration(replyTimeoutMs)} went by` : networkCause(error);
+      throw new DeliveryError(`The receiver did not answer: ${cause}.`);
+    })
+    .finally(() => clearTimeout(timer));
+  // Only the status matters, and a body could go on for ever.
+  deadline.abort();
   if (!response.ok) throw new DeliveryError(`The receiver answered ${response.status}.`);
 }
 
