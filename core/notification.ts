@@ -1,3 +1,4 @@
+import type { ReleaseNotification } from './release/result.ts';
 import type { DeployProgress, DeployResult } from './result.ts';
 
 export const eventSource = 'slipway';
@@ -6,4 +7,5 @@ export const eventSource = 'slipway';
 export type Notification =
   | { type: 'Deploy Started'; detail: DeployProgress }
   | { type: 'Deploy Awaiting Approval'; detail: DeployProgress }
-  | { type: 'Deploy Ended'; detail: DeployResult };
+  | { type: 'Deploy Ended'; detail: DeployResult }
+  | ReleaseNotification;

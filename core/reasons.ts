@@ -1,6 +1,7 @@
 /** Every reason code, with what it means and the next step. Scripts match on the codes: add, never rename. */
 export const reasons = {
   DEPLOYED: ['The requested revision is live.', 'Nothing to do.'],
+  RELEASED: ['Every service of the release runs its images.', 'Nothing to do.'],
   ALREADY_LIVE: ['The service already runs what was requested.', 'Use force to deploy it again.'],
   DRY_RUN: ['The checks passed and nothing was changed.', 'Run it again without the dry run to deploy.'],
   NO_ROLLOUT: ['There was no rollout to watch.', 'Start the rollout first.'],
@@ -20,6 +21,7 @@ export const reasons = {
   CLUSTER_NOT_FOUND: ['The cluster does not exist.', 'Check the name, the region and the account.'],
   SERVICE_NOT_FOUND: ['The service does not exist.', 'Check the name, the cluster and the region.'],
   SERVICE_NOT_LISTED: ["The stack's config does not list the service.", 'Add it to the config and update the stack.'],
+  RELEASE_NOT_FOUND: ["The stack's config has no such release.", 'Check the name, or add it and update the stack.'],
   UNSUPPORTED_CONTROLLER: [
     'The service has an EXTERNAL deployment controller.',
     'Switch it to the ECS or CODE_DEPLOY controller.',

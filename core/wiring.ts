@@ -18,6 +18,7 @@ export const functions = {
   continue: { timeoutSeconds: 30 },
   'roll-back': { timeoutSeconds: 60 },
   diagnose: { timeoutSeconds: 60 },
+  'move-schedules': { timeoutSeconds: 60 },
   record: { timeoutSeconds: 30 },
   notify: { timeoutSeconds: 30 },
   wake: { timeoutSeconds: 30 },
@@ -27,12 +28,16 @@ export const functions = {
   sweep: { timeoutSeconds: 600 },
   dispatch: { timeoutSeconds: 30 },
   deliver: { timeoutSeconds: 30 },
+  'release-admit': { timeoutSeconds: 60 },
+  'release-step': { timeoutSeconds: 120 },
+  'release-wake': { timeoutSeconds: 30 },
+  'release-recover': { timeoutSeconds: 30 },
 } as const satisfies Record<string, { timeoutSeconds: number }>;
 
 export type FunctionName = keyof typeof functions;
 
 /** Each is `statemachines/NAME.asl.json`. */
-export const stateMachines = ['deploy'] as const;
+export const stateMachines = ['deploy', 'release'] as const;
 
 export type StateMachineName = (typeof stateMachines)[number];
 
@@ -86,6 +91,21 @@ export const eventRules = {
       // biome-ignore lint/suspicious/noTemplateCurlyInString: a placeholder that the host fills in
       detail: { status: ['FAILED', 'TIMED_OUT', 'ABORTED'], stateMachineArn: ['${deploy}'] },
     },
+  },
+  deadRelease: {
+    target: 'release-recover',
+    bus: 'default',
+    pattern: {
+      source: ['aws.states'],
+      'detail-type': ['Step Functions Execution Status Change'],
+      // biome-ignore lint/suspicious/noTemplateCurlyInString: a placeholder that the host fills in
+      detail: { status: ['FAILED', 'TIMED_OUT', 'ABORTED'], stateMachineArn: ['${release}'] },
+    },
+  },
+  releasedDeploy: {
+    target: 'release-wake',
+    bus: 'slipway',
+    pattern: { source: [eventSource], 'detail-type': ['Deploy Ended'], detail: { via: ['release'] } },
   },
   notification: { target: 'dispatch', bus: 'slipway', pattern: { source: [eventSource] } },
 } as const satisfies Record<string, EventRule>;

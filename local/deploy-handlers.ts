@@ -4,13 +4,16 @@ import { CodeDeployClient } from '@aws-sdk/client-codedeploy';
 import { ECRClient } from '@aws-sdk/client-ecr';
 import { ECSClient } from '@aws-sdk/client-ecs';
 import { ElasticLoadBalancingV2Client } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { LambdaClient } from '@aws-sdk/client-lambda';
+import { SchedulerClient } from '@aws-sdk/client-scheduler';
 import type { Clients } from '../aws/clients.ts';
 import type { FunctionName } from '../core/wiring.ts';
 import { createAdmit } from '../functions/admit.ts';
 import { createContinue } from '../functions/continue.ts';
 import { createCreateDeployment } from '../functions/create-deployment.ts';
 import { createDiagnose } from '../functions/diagnose.ts';
+import { createMoveSchedules } from '../functions/move-schedules.ts';
 import { createNotify } from '../functions/notify.ts';
 import { createPlan } from '../functions/plan.ts';
 import { createPoll } from '../functions/poll.ts';
@@ -44,6 +47,12 @@ export const deployHandlers = {
   continue: createContinue,
   'roll-back': createRollBack,
   diagnose: createDiagnose,
+  'move-schedules': (ports) =>
+    createMoveSchedules({
+      ...ports,
+      scheduler: ports.client(SchedulerClient),
+      eventBridge: ports.client(EventBridgeClient),
+    }),
   record: createRecord,
   notify: createNotify,
 } satisfies Partial<Record<FunctionName, (ports: DeployPorts) => Handler>>;

@@ -1,4 +1,5 @@
 import type { StateMachineName } from '../../core/wiring.ts';
 import deploy from '../../statemachines/deploy.asl.json' with { type: 'json' };
+import release from '../../statemachines/release.asl.json' with { type: 'json' };
 
-export const definitions: Record<StateMachineName, object> = { deploy };
+export const definitions: Record<StateMachineName, object> = { deploy, release };

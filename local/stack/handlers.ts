@@ -9,6 +9,10 @@ import { createDispatch } from '../../functions/dispatch.ts';
 import type { Ports } from '../../functions/ports.ts';
 import { createPush } from '../../functions/push.ts';
 import { createRecover } from '../../functions/recover.ts';
+import { createReleaseAdmit } from '../../functions/release-admit.ts';
+import { createReleaseRecover } from '../../functions/release-recover.ts';
+import { createReleaseStep } from '../../functions/release-step.ts';
+import { createReleaseWake } from '../../functions/release-wake.ts';
 import { createSweep } from '../../functions/sweep.ts';
 import { createWake } from '../../functions/wake.ts';
 import { type DeployPorts, deployHandlers } from '../deploy-handlers.ts';
@@ -31,6 +35,10 @@ export const handlers: Record<FunctionName, (ports: StackPorts) => Handler> = {
   api: createApi,
   push: createPush,
   sweep: createSweep,
+  'release-admit': createReleaseAdmit,
+  'release-step': createReleaseStep,
+  'release-wake': createReleaseWake,
+  'release-recover': createReleaseRecover,
   dispatch: (ports) =>
     createDispatch({ ...ports, ...ports.resources, sqs: ports.client(SQSClient), writeMetrics: ports.log }),
   deliver: (ports) =>

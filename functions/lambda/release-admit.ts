@@ -1,0 +1,6 @@
+import { ECRClient } from '@aws-sdk/client-ecr';
+import { createReleaseAdmit } from '../release-admit.ts';
+import { base, ownClients } from './ports/base.ts';
+import { config } from './ports/config.ts';
+
+export const handler = createReleaseAdmit({ ...base, config, ecr: ownClients(ECRClient) });

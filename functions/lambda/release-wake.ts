@@ -1,0 +1,5 @@
+import { createReleaseWake } from '../release-wake.ts';
+import { base } from './ports/base.ts';
+import { waker } from './ports/step-functions.ts';
+
+export const handler = createReleaseWake({ ...base, waker });

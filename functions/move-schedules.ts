@@ -1,0 +1,67 @@
+import { DescribeTaskDefinitionCommand, type ECSClient, RegisterTaskDefinitionCommand } from '@aws-sdk/client-ecs';
+import { sentOnce } from '../aws/clients.ts';
+import { errorText } from '../aws/errors.ts';
+import { readScheduledTasks, type ScheduleClients } from '../aws/schedules.ts';
+import { type ListedService, listedRepositories } from '../core/catalog.ts';
+import { canonicalJson } from '../core/fingerprint.ts';
+import { withWarnings } from '../core/record.ts';
+import type { ScheduleConfig } from '../core/schedules/config.ts';
+import { describeSchedule, imagesToFollow } from '../core/schedules/follow.ts';
+import { familyOf, shortName } from '../core/service.ts';
+import { toDefinition, withImages } from '../core/task-definition.ts';
+import { step } from './flow/step.ts';
+import type { Ports } from './ports.ts';
+
+export type MoveSchedulesPorts = Pick<Ports, 'store' | 'config' | 'ecs' | 'logger'> & ScheduleClients;
+
+/** Points a service's scheduled tasks at what it now runs. The service is live either way, so a failure only warns. */
+export function createMoveSchedules(ports: MoveSchedulesPorts) {
+  return step(ports, async (deploy) => {
+    const service = await ports.config.find(deploy.target);
+    const { live } = deploy;
+    if (!service || !live || deploy.verdict?.reason.code === 'DRY_RUN') return deploy;
+    const warnings: string[] = [];
+    // In turn, so that two schedules of one family share one new revision.
+    for (const entry of service.schedules ?? []) {
+      await move(ports, service, entry, live).catch((error) => {
+        warnings.push(`${describeSchedule(entry)} was not moved to ${shortName(live)}: ${errorText(error)}`);
+      });
+    }
+    return withWarnings(deploy, warnings);
+  });
+}
+
+async function move(ports: MoveSchedulesPorts, service: ListedService, entry: ScheduleConfig, live: string) {
+  const family = entry.family ?? familyOf(live);
+  const tasks = (await readScheduledTasks(ports, service.ref, entry)).filter(
+    ({ taskDefinition }) => familyOf(taskDefinition) === family,
+  );
+  if (tasks.length === 0) throw new Error(`it starts no ECS task of family ${family}. Set its family in the config.`);
+  for (const task of tasks) {
+    const wanted =
+      family === familyOf(live) ? live : await follower(ports.ecs(service.ref), service, task.taskDefinition, live);
+    if (wanted !== task.taskDefinition) await task.pointAt(wanted);
+  }
+}
+
+async function describe(ecs: ECSClient, name: string) {
+  const { taskDefinition = {}, tags } = await ecs.send(
+    new DescribeTaskDefinitionCommand({ taskDefinition: name, include: ['TAGS'] }),
+  );
+  return { arn: taskDefinition.taskDefinitionArn ?? name, definition: toDefinition(taskDefinition, tags) };
+}
+
+/** The scheduled task's own revision, with the service's images. */
+async function follower(ecs: ECSClient, service: ListedService, scheduled: string, live: string): Promise<string> {
+  const [current, serving] = await Promise.all([describe(ecs, scheduled), describe(ecs, live)]);
+  const images = imagesToFollow(current.definition, serving.definition, listedRepositories(service));
+  if (Object.keys(images).length === 0) throw new Error(`${shortName(scheduled)} runs none of the service's images.`);
+  const wanted = withImages(current.definition, images);
+  if (canonicalJson(wanted) === canonicalJson(current.definition)) return scheduled;
+  // An earlier try of this step may have registered it.
+  const newest = await describe(ecs, familyOf(scheduled));
+  if (canonicalJson(wanted) === canonicalJson(newest.definition)) return newest.arn;
+  const { taskDefinition } = await ecs.send(sentOnce(new RegisterTaskDefinitionCommand(wanted)));
+  if (!taskDefinition?.taskDefinitionArn) throw new Error('ECS registered no revision.');
+  return taskDefinition.taskDefinitionArn;
+}

@@ -1,0 +1,93 @@
+import type { DeployedFunction } from '../names.ts';
+import type { ServiceRight } from './service-rights.ts';
+import type { StackRight } from './stack-rights.ts';
+
+export type Right = ServiceRight | StackRight;
+
+const updateItems = ['dynamodb:GetItem', 'dynamodb:PutItem'] as const;
+const readConfig = ['dynamodb:GetItem listings', 'dynamodb:Query listings'] as const;
+/** A service's config says whether it is reached through a role. */
+const reachServices = [...readConfig, 'sts:AssumeRole'] as const;
+const serviceStep = [...updateItems, ...reachServices] as const;
+const idempotency = [...updateItems, 'dynamodb:UpdateItem', 'dynamodb:DeleteItem'] as const;
+const register = [
+  'ecs:DescribeTaskDefinition',
+  'ecs:RegisterTaskDefinition',
+  'ecs:TagResource',
+  'iam:PassRole',
+] as const;
+const createDeployment = [
+  'codedeploy:CreateDeployment',
+  'codedeploy:GetDeploymentConfig',
+  'codedeploy:GetApplicationRevision',
+  'codedeploy:RegisterApplicationRevision',
+] as const;
+const startReleases = ['states:StartExecution release', 'ecr:DescribeImages releases'] as const;
+
+/** Everything that each function may do. `npm run test:permissions` fails on a right that is missing or unused. */
+export const needs: Record<DeployedFunction, readonly Right[]> = {
+  admit: [...updateItems, ...readConfig, 'states:SendTaskSuccess'],
+  plan: [...serviceStep, 'states:SendTaskSuccess', 'events:PutEvents', 'ecs:DescribeServices'],
+  register: [...serviceStep, ...register],
+  'run-task': [...serviceStep, 'ecs:RunTask', 'iam:PassRole'],
+  'update-service': [...serviceStep, 'ecs:DescribeServices', 'ecs:UpdateService', 'iam:PassRole'],
+  'create-deployment': [...serviceStep, ...createDeployment],
+  wait: [...updateItems, 'states:SendTaskSuccess'],
+  poll: [...serviceStep, 'states:SendTaskSuccess', 'events:PutEvents', 'ecs:DescribeServices'],
+  verify: [...serviceStep, 'cloudwatch:DescribeAlarms', 'lambda:InvokeFunction'],
+  continue: [...serviceStep],
+  'roll-back': [...serviceStep],
+  diagnose: [...serviceStep],
+  'move-schedules': [
+    ...serviceStep,
+    'scheduler:GetSchedule',
+    'scheduler:UpdateSchedule',
+    'events:ListTargetsByRule',
+    'events:PutTargets',
+    'ecs:DescribeTaskDefinition scheduled',
+    'ecs:RegisterTaskDefinition scheduled',
+    'ecs:TagResource scheduled',
+    'iam:PassRole scheduled',
+  ],
+  record: [...updateItems, ...readConfig, 'dynamodb:DeleteItem', 'states:SendTaskSuccess'],
+  notify: [...idempotency, 'events:PutEvents'],
+  wake: [...updateItems, 'dynamodb:Query', 'states:SendTaskSuccess'],
+  recover: [...updateItems, ...readConfig, 'states:StartExecution deploy', 'states:DescribeExecution deploy'],
+  api: [
+    ...serviceStep,
+    ...startReleases,
+    'dynamodb:Query',
+    'states:StartExecution deploy',
+    'states:SendTaskSuccess',
+    'ecs:DescribeServices',
+    'ecs:DescribeTaskDefinition',
+    'ecr:DescribeImages',
+  ],
+  push: [...updateItems, ...readConfig, ...startReleases, 'states:StartExecution deploy'],
+  sweep: [
+    ...serviceStep,
+    ...startReleases,
+    'states:DescribeExecution release',
+    'dynamodb:Query',
+    'dynamodb:DeleteItem',
+    'states:StartExecution deploy',
+    'states:DescribeExecution deploy',
+    'ecs:DescribeServices',
+    'ecs:ListServiceDeployments',
+    'ecr:DescribeImages',
+  ],
+  dispatch: [...readConfig, 'sqs:SendMessage'],
+  deliver: [...idempotency, ...readConfig, 'sns:Publish', 'secretsmanager:GetSecretValue'],
+  'release-admit': [...updateItems, ...readConfig, 'ecr:DescribeImages releases'],
+  'release-step': [
+    ...updateItems,
+    ...readConfig,
+    'dynamodb:DeleteItem',
+    'states:StartExecution deploy',
+    'states:SendTaskSuccess',
+    'events:PutEvents',
+  ],
+  'release-wake': [...updateItems, 'states:SendTaskSuccess'],
+  'release-recover': [...updateItems, 'states:StartExecution release', 'states:DescribeExecution release'],
+  'list-service': ['dynamodb:GetItem listings', 'dynamodb:PutItem listings', 'dynamodb:DeleteItem listings'],
+};
