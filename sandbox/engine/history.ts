@@ -16,8 +16,8 @@ export class History<T> {
     const last = this.entries.at(-1);
     if (last && last.at >= at) last.value = value;
     else this.entries.push({ at, value });
-    const horizon = at - this.timeline.span(MAX_STALE_SECONDS);
-    while ((this.entries[1]?.at ?? at) < horizon) this.entries.shift();
+    const horizon = Date.now() - this.timeline.span(MAX_STALE_SECONDS);
+    while ((this.entries[1]?.at ?? Infinity) < horizon) this.entries.shift();
   }
 
   /** Undefined when it did not exist yet. */

@@ -44,9 +44,9 @@ export class Random {
   }
 
   private text(alphabet: string, length: number): string {
-    let text = '';
-    while (text.length < length) text += alphabet[this.between(0, alphabet.length - 1)];
-    return text;
+    const codes: number[] = [];
+    while (codes.length < length) codes.push(alphabet.charCodeAt(this.between(0, alphabet.length - 1)));
+    return String.fromCharCode(...codes);
   }
 }
 

@@ -12,6 +12,7 @@ export class Timeline {
   private agenda = new Agenda();
   private made = 0;
   private closed = false;
+  private lastDate = new Date(0);
   /** The time of the appointment being run, so that a late timer does not stretch the model. */
   private frozenAt: number | undefined;
   private timer: { at: number; handle: NodeJS.Timeout } | undefined;
@@ -25,8 +26,10 @@ export class Timeline {
     return this.frozenAt ?? Date.now();
   }
 
+  /** Shared by all who ask at one instant, because simulated dates are costly to make. */
   date(): Date {
-    return new Date(this.now());
+    if (this.lastDate.getTime() !== this.now()) this.lastDate = new Date(this.now());
+    return this.lastDate;
   }
 
   /** How many milliseconds of the clock some modelled seconds take. */

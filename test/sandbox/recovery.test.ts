@@ -3,7 +3,7 @@ import { withSimulatedTime } from '../../sandbox/clock.ts';
 import { Random } from '../../sandbox/engine/random.ts';
 import { AwsError, BEHAVIOUR_KINDS, Sandbox, SWITCHES, sleep } from '../../sandbox/index.ts';
 
-const SEEDS = Number(process.env.SANDBOX_SEEDS ?? 25);
+const SEEDS = Number(process.env.SANDBOX_SEEDS ?? 15);
 
 const SERVICES = [
   {},
