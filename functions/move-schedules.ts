@@ -16,7 +16,7 @@ export type MoveSchedulesPorts = Pick<Ports, 'store' | 'config' | 'ecs' | 'logge
 
 /** Points a service's scheduled tasks at what it now runs. The service is live either way, so a failure only warns. */
 export function createMoveSchedules(ports: MoveSchedulesPorts) {
-  return step(ports, async (deploy) => {
+  return step(ports, async ({ deploy }) => {
     const service = await ports.config.find(deploy.target);
     const { live } = deploy;
     if (!service || !live || deploy.verdict?.reason.code === 'DRY_RUN') return deploy;

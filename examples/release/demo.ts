@@ -1,7 +1,9 @@
 import { Terminal } from '../../cli/output/terminal.ts';
 import { bold } from '../../cli/output/text.ts';
+import { startSandboxStack } from '../../cli/sandbox-stack.ts';
 import { withSimulatedTime } from '../../sandbox/clock.ts';
 import { Sandbox } from '../../sandbox/index.ts';
+import { config } from './estate.ts';
 import { setUp } from './story.ts';
 
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
@@ -9,7 +11,8 @@ const terminal = new Terminal(process.stdout);
 
 await withSimulatedTime(async () => {
   const sandbox = new Sandbox();
-  const story = await setUp(sandbox, (lines) => terminal.print(lines));
+  const stack = await startSandboxStack(sandbox, config);
+  const story = setUp(sandbox, (lines) => terminal.print(lines));
   terminal.print([["Slipway's stack runs here against the sandbox, on simulated time. Nothing reaches AWS."], []]);
 
   terminal.print([[bold('1. A good release')]]);
@@ -24,6 +27,6 @@ await withSimulatedTime(async () => {
   ]);
 
   process.exitCode = good.outcome === 'SUCCEEDED' && bad.outcome === 'ROLLED_BACK' && isRestored ? 0 : 1;
-  story.close();
+  stack.close();
   sandbox.close();
 });

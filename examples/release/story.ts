@@ -1,17 +1,15 @@
 import { dim, type Line } from '../../cli/output/text.ts';
 import { changesBetween, releaseLines } from '../../cli/release/output.ts';
-import { startSandboxStack } from '../../cli/sandbox-stack.ts';
 import { formatDuration } from '../../core/duration.ts';
 import type { ReleaseResult, ReleaseView } from '../../core/release/result.ts';
 import { type Sandbox, sleep } from '../../sandbox/index.ts';
-import { config, createEstate } from './estate.ts';
+import { createEstate } from './estate.ts';
 
 const runs = '/releases/shop/deployments';
 
-/** Installs the stack, and returns what plays one release through from its push. */
-export async function setUp(sandbox: Sandbox, print: (lines: Line[]) => void) {
+/** Makes the services, and returns what plays one release through from its push. */
+export function setUp(sandbox: Sandbox, print: (lines: Line[]) => void) {
   const estate = createEstate(sandbox);
-  const stack = await startSandboxStack(sandbox, config);
 
   async function release(tag: string, { crashInEurope = false } = {}): Promise<ReleaseResult> {
     const pushedAt = Date.now();
@@ -51,7 +49,7 @@ export async function setUp(sandbox: Sandbox, print: (lines: Line[]) => void) {
     }
   }
 
-  return { ...estate, release, close: stack.close };
+  return { ...estate, release };
 }
 
 /** The sandbox reads who is calling from the signature's scope, and does not verify the rest. */
