@@ -1,7 +1,7 @@
 import { STSClient } from '@aws-sdk/client-sts';
 import { defaultProvider } from '@aws-sdk/credential-provider-node';
 import type { AwsCredentialIdentityProvider } from '@smithy/types';
-import { errorName, errorText } from '../aws/errors.ts';
+import { errorText } from '../aws/errors.ts';
 import { Refusal } from '../core/refusal.ts';
 import type { GlobalOptions } from './session.ts';
 
@@ -31,12 +31,6 @@ export function clientConfig(account: Account) {
     ...account,
     requestHandler: { connectionTimeout: 3000, requestTimeout: 10_000, throwOnRequestTimeout: true },
   };
-}
-
-export function isBadCredentials(error: unknown): boolean {
-  return /^(ExpiredToken|InvalidClientTokenId|UnrecognizedClient|InvalidSignature|SignatureDoes)/.test(
-    errorName(error),
-  );
 }
 
 async function findRegion(options: GlobalOptions, regionOfArn: string | undefined): Promise<string> {

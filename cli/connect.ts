@@ -1,5 +1,5 @@
 import { SSMClient } from '@aws-sdk/client-ssm';
-import { errorText, isDenied } from '../aws/errors.ts';
+import { errorText, isCredentialsError, isDenied } from '../aws/errors.ts';
 import { type CallOptions, StackApi } from '../aws/stack-api.ts';
 import { findInstallation } from '../aws/stack-finder.ts';
 import type { ServiceStatus } from '../core/api/documents.ts';
@@ -8,7 +8,7 @@ import { Refusal } from '../core/refusal.ts';
 import { parseRequest } from '../core/request.ts';
 import { pathOf, type RouteName, routes } from '../core/routes.ts';
 import { nameService } from '../core/service.ts';
-import { type Account, clientConfig, isBadCredentials, openAccount } from './account.ts';
+import { type Account, clientConfig, openAccount } from './account.ts';
 import type { ServiceOptions, StackOptions } from './options.ts';
 import type { Session } from './session.ts';
 
@@ -33,7 +33,7 @@ export async function connect(session: Session, options: StackOptions): Promise<
 async function findApiUrl(account: Account, name: string): Promise<string> {
   const withoutStack = 'Deploy without it with --direct, or run slipway init and slipway install.';
   const installation = await findInstallation(new SSMClient(clientConfig(account)), name).catch((error: unknown) => {
-    if (isBadCredentials(error)) throw error;
+    if (isCredentialsError(error)) throw error;
     const fix = isDenied(error) ? `Allow ssm:GetParameter on ${installationParameter(name)}, or pass` : 'Pass';
     const message = `Could not look up the Slipway stack in ${account.region}: ${errorText(error)}`;
     throw new Refusal('NO_STACK', message, `${fix} --api-url. Without a stack, use --direct.`);

@@ -3,7 +3,7 @@ import { ECSClient } from '@aws-sdk/client-ecs';
 import { ElasticLoadBalancingV2Client } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { IAMClient } from '@aws-sdk/client-iam';
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
-import { findDeploymentGroup } from '../aws/deployment-groups.ts';
+import { findDeploymentGroup } from '../aws/codedeploy-groups.ts';
 import { errorText } from '../aws/errors.ts';
 import { readDefinition, readService } from '../aws/inventory.ts';
 import { deniedNeeds, readTargetGroups } from '../aws/inventory-settings.ts';
@@ -15,7 +15,7 @@ import { judgeSpeed } from '../core/doctor/speed.ts';
 import { reason } from '../core/reasons.ts';
 import { Refusal } from '../core/refusal.ts';
 import { parseRequest } from '../core/request.ts';
-import { nameService } from '../core/service.ts';
+import { callersAccount, nameService } from '../core/service.ts';
 import { clientConfig, openAccount } from './account.ts';
 import { connectToService } from './connect.ts';
 import type { ServiceOptions, StackOptions } from './options.ts';
@@ -34,6 +34,7 @@ export async function examine(session: Session, options: ServiceOptions & StackO
   const account = await openAccount(session.options, named.region);
   const config = clientConfig({ ...account, region: named.region ?? account.region });
   const names = { cluster: named.cluster, service: named.name, region: config.region };
+  const target = { account: callersAccount, ...named, region: config.region };
 
   const ecs = new ECSClient(config);
   const service = await readService(ecs, named.cluster, named.name);
@@ -46,7 +47,7 @@ export async function examine(session: Session, options: ServiceOptions & StackO
     definition: await readDefinition(ecs, service.taskDefinition ?? ''),
     targetGroups: await attempt(() => readTargetGroups(new ElasticLoadBalancingV2Client(config), [...targetGroupArns])),
     ...(controllerOf(service) === 'CODE_DEPLOY' && {
-      group: await attempt(() => findDeploymentGroup(new CodeDeployClient(config), named)),
+      group: await attempt(() => findDeploymentGroup(new CodeDeployClient(config), target, service, {})),
     }),
   };
 

@@ -1,12 +1,11 @@
 import { inspect } from 'node:util';
 import { type Command, CommanderError } from 'commander';
-import { errorText, isDenied, isTransient } from '../aws/errors.ts';
+import { errorText, isCredentialsError, isDenied, isTransient } from '../aws/errors.ts';
 import { Unanswered } from '../aws/stack-api.ts';
 import { exitCodes, type Outcome } from '../core/outcome.ts';
 import { type Reason, reason } from '../core/reasons.ts';
 import { Refusal } from '../core/refusal.ts';
 import { refusedResult } from '../core/view.ts';
-import { isBadCredentials } from './account.ts';
 import { problemLines } from './output/result.ts';
 import { hanging } from './output/text.ts';
 import { type GlobalOptions, Session } from './session.ts';
@@ -54,7 +53,7 @@ function explain(error: unknown, command: Command | undefined): Reason {
       : 'Check the address and the network.';
     return reason('AWS_UNAVAILABLE', error.message, hint);
   }
-  if (isBadCredentials(error)) return reason('NO_CREDENTIALS', errorText(error));
+  if (isCredentialsError(error)) return reason('NO_CREDENTIALS', errorText(error));
   if (isDenied(error)) return reason('ACCESS_DENIED', errorText(error));
   if (isTransient(error)) return reason('AWS_UNAVAILABLE', `AWS did not answer: ${errorText(error)}`, 'Try again.');
   if (error instanceof Error && '$metadata' in error) return reason('AWS_REFUSED', errorText(error));

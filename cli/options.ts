@@ -52,7 +52,8 @@ export function withWaiting(command: Command): Command {
 }
 
 export function withPollInterval(command: Command): Command {
-  return command.option('--poll-interval <duration>', 'a fixed pause between polls, as in 250ms or 5s', pollInterval);
+  const option = new Option('--poll-interval <duration>', 'a fixed pause between polls, as in 250ms or 5s');
+  return command.addOption(option.env('SLIPWAY_POLL_INTERVAL').argParser(pollInterval));
 }
 
 export function withImages(command: Command): Command {

@@ -1,7 +1,7 @@
 import type { DeployProgress } from '../../core/result.ts';
 import { diffLines } from './diff.ts';
 import { type DeployView, isResult, serviceName, wholeSeconds } from './names.ts';
-import { countsSentence, type ProgressDisplay } from './plain-progress.ts';
+import { approvalHint, countsSentence, type ProgressDisplay } from './plain-progress.ts';
 import type { Terminal } from './terminal.ts';
 import { bold, cyan, dim, green, hanging, indent, type Line, red, type Styled, styled, yellow } from './text.ts';
 
@@ -58,6 +58,8 @@ export function liveProgress(terminal: Terminal): ProgressDisplay {
       if (name && !step) step = { name, since: Date.now() };
       if (view.diff.length > 0) once(JSON.stringify(view.diff), indent(diffLines(view.diff), '    '));
       for (const warning of view.warnings) once(warning, indent(hanging(yellow('! '), warning, terminal.width - 2)));
+      const hint = approvalHint(view);
+      if (hint) once(hint, [['  ', yellow('? '), hint]]);
       if (view.servingAt) once('serving', [['  ', green('●'), ' The new revision has all traffic.']]);
       current = isResult(view) ? undefined : view;
       draw();

@@ -1,6 +1,6 @@
 import type { DeployProgress } from '../../core/result.ts';
 import { changeSentence } from './diff.ts';
-import { clockTime, type DeployView, isResult, serviceName } from './names.ts';
+import { clockTime, type DeployView, isResult, serviceFlags, serviceName } from './names.ts';
 import type { Terminal } from './terminal.ts';
 import { dim } from './text.ts';
 
@@ -22,6 +22,12 @@ export function statusSentence({ message, counts, trafficPercent, stage }: Deplo
   return known.length > 0 ? `${message} [${known.join('; ')}]` : message;
 }
 
+/** How to answer a deploy that waits for a person. */
+export function approvalHint(view: DeployView): string | undefined {
+  if (isResult(view) || !view.awaitingApproval || view.via === 'direct') return undefined;
+  return `To let it go on: slipway approve ${serviceFlags(view)} ${view.id}`;
+}
+
 /** For a pipe or a CI log: one line for each change. */
 export function plainProgress(terminal: Terminal): ProgressDisplay {
   const said = new Set<string>();
@@ -36,8 +42,9 @@ export function plainProgress(terminal: Terminal): ProgressDisplay {
       const news = facts.filter((fact) => !said.has(fact));
       for (const fact of news) said.add(fact);
       if (!isResult(view) && statusSentence(view) !== status) {
+        const hint = approvalHint(view);
         status = statusSentence(view);
-        news.push(status);
+        news.push(status, ...(hint ? [hint] : []));
       }
       terminal.print(news.map((text) => [dim(`${clockTime(Date.now())} ${serviceName(view)}  `), text]));
     },

@@ -1,0 +1,94 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { deployArguments, inputNames } from '../../action/arguments.ts';
+import { inSandbox, launch, listed, root } from './support.ts';
+
+const action = parse(readFileSync(join(root, 'action.yml'), 'utf8'));
+
+/** Runs the action's last step as a runner would. */
+async function runAction({ folder, environment }, given) {
+  const inputs = { ...Object.fromEntries(Object.keys(action.inputs).map((name) => [name, ''])), ...given };
+  const files = { GITHUB_OUTPUT: join(folder, 'output'), GITHUB_STEP_SUMMARY: join(folder, 'summary') };
+  const env = { ...environment, ...files, GITHUB_ACTION_PATH: root, GITHUB_SHA: 'abc123' };
+  const run = await launch('bash', ['-e', '-c', action.runs.steps.at(-1).run], {
+    cwd: folder,
+    env: { ...env, SLIPWAY_POLL_INTERVAL: '20ms', SLIPWAY_INPUTS: JSON.stringify(inputs) },
+  }).ended;
+  const lines = readFileSync(files.GITHUB_OUTPUT, 'utf8').trimEnd().split('\n');
+  const outputs = Object.fromEntries(lines.map((line) => line.split(/=(.*)/, 2)));
+  return { ...run, outputs, summary: readFileSync(files.GITHUB_STEP_SUMMARY, 'utf8') };
+}
+
+describe('the GitHub action', () => {
+  it("deploys with the official action's inputs, and sets every output that it declares", async () => {
+    const world = await inSandbox();
+    const web = world.sandbox.createService({ service: 'web', cluster: 'prod', controller: 'CODE_DEPLOY' });
+    const { uri } = world.sandbox.pushImage({ repository: 'web', tag: 'v2' });
+    const definition = world.sandbox.taskDefinition(web.taskDefinitionArn);
+    world.write('task definition.json', JSON.stringify(definition).replace(web.image, uri));
+
+    const { code, outputs, summary } = await runAction(world, {
+      'task-definition': 'task definition.json',
+      service: 'web',
+      cluster: 'prod',
+      'wait-for-service-stability': 'true',
+      'wait-for-minutes': '10',
+      'codedeploy-application': web.application,
+      'codedeploy-deployment-group': web.deploymentGroup,
+    });
+
+    const truth = world.sandbox.truth('prod', 'web');
+    expect(code).toBe(0);
+    expect(Object.keys(outputs)).toEqual(Object.keys(action.outputs));
+    expect(outputs).toMatchObject({
+      outcome: 'SUCCEEDED',
+      'task-definition-arn': truth.live,
+      'codedeploy-deployment-id': truth.deployments.at(-1).id,
+    });
+    expect(JSON.parse(outputs.result).metadata).toEqual({ commit: 'abc123' });
+    expect(summary).toMatch(/### Changes\n\n```diff\n.*\n- .*web:v1\n\+ .*web:v2[\s\S]*### Timeline/);
+  });
+
+  it('fails the step through a stack, with the cause in an annotation and the logs fenced in', async () => {
+    const world = await inSandbox({ services: [listed('web')] });
+    world.sandbox.createService({ service: 'web' });
+    const behaviour = { kind: 'crashing', logs: ['````\n<img src=x>', '::stop-commands::x'] };
+    const image = world.sandbox.pushImage({ repository: 'web', tag: 'v2', behaviour }).uri;
+
+    const { code, stdout, stderr, outputs, summary } = await runAction(world, {
+      service: 'web',
+      image,
+      stack: 'slipway',
+    });
+
+    expect([code, outputs.outcome, outputs.reason]).toEqual([1, 'ROLLED_BACK', 'CONTAINER_EXITED']);
+    expect((stdout + stderr).match(/^\s*::.*/gm)).toEqual([expect.stringMatching(/^::error title=.*::.*exited/)]);
+    expect(summary).toMatch(/\n`{5}text\n(app \| .*\n)+`{5}\n/);
+  });
+
+  it('takes shell syntax in an input for text', async () => {
+    const { code, outputs } = await runAction(await inSandbox(), { service: 'web; echo "$(id)"\noutcome=SUCCEEDED' });
+    expect([code, outputs.outcome, outputs.reason]).toEqual([2, 'REJECTED', 'INVALID_REQUEST']);
+  });
+
+  it('puts no expression into a script, and reads every input that it declares', () => {
+    expect(action.runs.steps.map(({ run }) => run).join()).not.toContain('${{');
+    expect(Object.keys(action.inputs).sort()).toEqual([...inputNames].sort());
+  });
+
+  it.each([
+    [{ image: 'app=a:1\n proxy=b:2\n' }, ['--direct', '--image=app=a:1', '--image=proxy=b:2']],
+    [{ 'force-new-deployment': 'True', rollback: 'false' }, ['--direct', '--force', '--no-rollback']],
+    [{ 'wait-for-service-stability': 'false' }, ['--direct']],
+    [{ 'wait-for-service-stability': 'false', stack: 'slipway' }, ['--stack=slipway', '--no-wait']],
+    [{ service: '--help', 'wait-for-minutes': '5' }, ['--direct', '--service=--help', '--timeout=5m']],
+  ])('turns %j into flags', (inputs, flags) => {
+    expect(deployArguments(inputs, {})).toEqual(['deploy', '--json', ...flags]);
+  });
+
+  it.each([[{ 'dry-run': 'yes' }], [{ 'run-task': 'true' }]])('refuses %j rather than deploy without it', (inputs) => {
+    expect(() => deployArguments(inputs, {})).toThrow(Object.keys(inputs)[0]);
+  });
+});

@@ -1,0 +1,166 @@
+import { describe, expect, it } from 'vitest';
+import { faults } from '../../sandbox/index.ts';
+import { endless, eventually, inSandbox, listed, registry } from './support.ts';
+
+const web = '--service web --poll-interval 20ms';
+
+async function withStack(settings = {}, stackOptions = {}) {
+  const world = await inSandbox({ services: [listed('web', settings)] }, stackOptions);
+  const first = world.sandbox.createService({ service: 'web', loadBalancer: true });
+  const push = (tag, behaviour) => world.sandbox.pushImage({ repository: 'web', tag, behaviour });
+  return { ...world, first, push, serving: () => world.sandbox.truth('default', 'web').digests.app };
+}
+
+describe('through the stack', () => {
+  it('finds the stack, deploys, shows the deploy, and rolls it back', async () => {
+    const { sandbox, slipway, first, push, serving } = await withStack();
+    const { uri, digest } = push('v2');
+
+    const deployed = await slipway([...`deploy ${web} --image ${uri} --json --metadata`.split(' '), 'note=\x1b[2J']);
+    expect([deployed.code, deployed.json().outcome, serving()]).toEqual([0, 'SUCCEEDED', digest]);
+    const ownCalls = sandbox.calls.filter(({ principal }) => principal === 'sandbox').map(({ service }) => service);
+    expect(new Set(ownCalls)).toEqual(new Set(['ssm', 'execute-api']));
+
+    const [status, show] = await Promise.all([slipway('status'), slipway('show --service web')]);
+    expect(status.stdout).toMatch(/^default\/web +healthy +2\/2 +web:2 +web:v2 +SUCCEEDED/m);
+    expect(show.stdout).toContain(deployed.json().id);
+    expect(show.stdout).toMatch(/note +\\u001b\[2J/);
+
+    expect((await slipway(`rollback ${web}`)).code).toBe(0);
+    expect(serving()).toBe(first.digest);
+    const history = await slipway('history --service web');
+    expect(history.stdout.match(/SUCCEEDED/g)).toHaveLength(2);
+    expect(history.stdout).toMatch(/SUCCEEDED.*rollback/);
+  });
+
+  it('starts one deploy although the reply to its request is lost', async () => {
+    const { sandbox, stack, slipway, push } = await withStack();
+    sandbox.addFault(faults.loseReply({ service: 'execute-api', times: 1 }));
+
+    const run = await slipway(`deploy ${web} --image ${push('v2').uri} --json`);
+
+    expect(run.json().outcome).toBe('SUCCEEDED');
+    expect(stack.stepFunctions.executions).toHaveLength(1);
+  });
+
+  it('returns the id with --no-wait, detaches on Ctrl-C, and cancels', async () => {
+    const { sandbox, slipway, start, first, push, serving } = await withStack();
+
+    const id = (await slipway(`deploy ${web} --image ${push('v2', endless).uri} --no-wait`)).stdout.trim();
+    const attached = start(`watch ${web} --id ${id}`);
+    await attached.printed(/\d\/2 new/);
+    attached.child.kill('SIGINT');
+    const detached = await attached.ended;
+    expect(detached.code).toBe(130);
+    expect(detached.stderr).toContain(`slipway watch --cluster default --service web --id ${id}`);
+    expect(sandbox.truth('default', 'web').settled).toBe(false);
+
+    const cancelled = await slipway(`${detached.stderr.match(/Cancel: slipway (.*)/)[1]} --poll-interval 20ms --json`);
+    expect(cancelled.code).toBe(0);
+    expect(cancelled.json()).toMatchObject({ id, outcome: 'CANCELLED' });
+    expect(serving()).toBe(first.digest);
+  });
+
+  it('returns with --until serving while the stack keeps watching', async () => {
+    const { sandbox, slipway } = await inSandbox({ services: [listed('web')] });
+    const deploymentGroup = { terminationWaitMinutes: 2880 };
+    sandbox.createService({ service: 'web', controller: 'CODE_DEPLOY', deploymentGroup });
+    const { uri, digest } = sandbox.pushImage({ repository: 'web', tag: 'v2' });
+
+    const run = await slipway(`deploy ${web} --image ${uri} --until serving --json`);
+
+    expect(run.code).toBe(0);
+    expect(run.json()).toMatchObject({ phase: 'rolling-out', servingAt: expect.any(String) });
+    expect(sandbox.truth('default', 'web')).toMatchObject({ digests: { app: digest }, settled: false });
+  });
+
+  it('waits for approval, which approve gives and reject refuses', async () => {
+    const { slipway, start, push, serving } = await withStack({ approval: {} });
+    const wanted = push('v2');
+
+    const approved = start(`deploy ${web} --image ${wanted.uri} --json`);
+    await approved.printed(/slipway approve/);
+    expect((await slipway('approve --service web --comment fine')).stdout).toContain(`+ ${wanted.uri}`);
+    expect((await approved.ended).json()).toMatchObject({ outcome: 'SUCCEEDED', approvals: [{ comment: 'fine' }] });
+
+    const rejected = start(`deploy ${web} --image ${push('v3').uri}`);
+    await rejected.printed(/slipway approve/);
+    expect((await slipway('reject --service web --json')).json().approved).toBe(false);
+    expect((await rejected.ended).code).toBe(3);
+    expect(serving()).toBe(wanted.digest);
+  });
+
+  it('holds deploys during a freeze, except for an emergency', async () => {
+    const { slipway, start, push, serving } = await withStack();
+    await slipway('freeze --service web --reason audit');
+
+    const urgent = await slipway(`deploy ${web} --image ${push('v2').uri} --emergency --json`);
+    expect(urgent.json()).toMatchObject({ outcome: 'SUCCEEDED', emergency: true });
+
+    const later = push('v3');
+    const held = start(`deploy ${web} --image ${later.uri}`);
+    await held.printed(/audit/);
+    expect((await slipway('status --service web')).stdout).toMatch(/frozen +audit.*\n +queued +web-/);
+    await slipway('unfreeze --service web');
+    expect([(await held.ended).code, serving()]).toEqual([0, later.digest]);
+  });
+
+  it("passes on the API's refusals and IAM's", async () => {
+    const { slipway } = await withStack({}, { authorize: ({ path }) => !path.endsWith('/run') });
+
+    const runs = await Promise.all([
+      slipway('deploy --service other --json'),
+      slipway('run --service web --json -- true'),
+      slipway('watch --service web --id web-1 --json'),
+    ]);
+
+    expect(runs.map(({ code, json }) => [code, json().outcome, json().reason.code])).toEqual([
+      [2, 'REJECTED', 'SERVICE_NOT_LISTED'],
+      [2, 'REJECTED', 'ACCESS_DENIED'],
+      [2, 'REJECTED', 'DEPLOY_NOT_FOUND'],
+    ]);
+  });
+
+  it('does not call a deploy refused when it only loses sight of it', async () => {
+    const { slipway, push } = await withStack({}, { authorize: ({ method }) => method === 'POST' });
+
+    const run = await slipway(`deploy ${web} --image ${push('v2').uri} --json`);
+
+    expect([run.code, run.json().outcome]).toEqual([1, 'TIMED_OUT']);
+    expect(run.json().reason.hint).toContain(`--id ${run.json().id}`);
+  });
+});
+
+describe('slipway watch --image', () => {
+  const repositories = [{ name: 'app', tags: [{ glob: 'v*' }] }];
+
+  it('waits for every deploy of a push and exits with the worst', async () => {
+    const failing = [{ command: ['sh', '-c', 'exit 1'] }];
+    const services = [listed('web', { repositories }), listed('jobs', { repositories, before: failing })];
+    const { sandbox, slipway } = await inSandbox({ services });
+    for (const { service } of services) sandbox.createService({ service, image: `${registry}/app:old` });
+    const { uri, digest } = sandbox.pushImage({ repository: 'app', tag: 'v2' });
+
+    const run = await slipway(`watch --image ${uri} --poll-interval 20ms --json`);
+
+    expect([run.code, run.json().outcome]).toEqual([1, 'FAILED']);
+    const outcomes = Object.fromEntries(run.json().deployments.map(({ service, outcome }) => [service, outcome]));
+    expect(outcomes).toEqual({ web: 'SUCCEEDED', jobs: 'FAILED' });
+    await eventually(() => expect(sandbox.truth('default', 'web').digests.app).toBe(digest));
+  });
+
+  it('says when no rule matches, and when a matching push starts nothing', async () => {
+    const { sandbox, slipway } = await inSandbox({ services: [listed('web', { repositories })] });
+    const unmatched = sandbox.pushImage({ repository: 'app', tag: 'nightly' });
+    const unheard = sandbox.pushImage({ repository: 'app', tag: 'v2', silent: true });
+
+    const [noRule, noDeploy] = await Promise.all([
+      slipway(`watch --image ${unmatched.uri}`),
+      slipway(`watch --image ${unheard.uri} --timeout 100ms --poll-interval 20ms --json`),
+    ]);
+
+    expect([noRule.code, noRule.stderr]).toEqual([2, expect.stringContaining('No rule matches')]);
+    expect(noDeploy.code).toBe(1);
+    expect(noDeploy.json()).toMatchObject({ outcome: 'TIMED_OUT', notStarted: ['default/web'] });
+  });
+});
