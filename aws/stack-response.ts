@@ -1,0 +1,45 @@
+import { second } from '../core/duration.ts';
+import { clip } from '../core/reasons.ts';
+
+/** The part of a custom resource's event that its answer needs. */
+export interface StackRequest {
+  ResponseURL: string;
+  StackId: string;
+  RequestId: string;
+  LogicalResourceId: string;
+}
+
+export interface StackAnswer {
+  status: 'SUCCESS' | 'FAILED';
+  physicalId: string;
+  reason?: string | undefined;
+  data?: Record<string, string> | undefined;
+}
+
+const maxBytes = 4096;
+const attempts = 4;
+
+/** Answers CloudFormation, which otherwise waits for the resource's whole timeout. */
+export async function respond(request: StackRequest, answer: StackAnswer, put: typeof fetch = fetch): Promise<void> {
+  // As bytes, because the address is signed for a request without a content type.
+  const body = fittedBody(request, answer);
+  for (let attempt = 1; ; attempt++) {
+    try {
+      const reply = await put(request.ResponseURL, { method: 'PUT', body, signal: AbortSignal.timeout(5 * second) });
+      if (reply.ok) return;
+      throw new Error(`CloudFormation's address for answers replied ${reply.status}.`);
+    } catch (error) {
+      if (attempt === attempts) throw error;
+      await new Promise((resolve) => setTimeout(resolve, attempt * 500));
+    }
+  }
+}
+
+function fittedBody(request: StackRequest, answer: StackAnswer): Buffer {
+  const { StackId, RequestId, LogicalResourceId } = request;
+  const { status, physicalId, reason, data } = answer;
+  const fields = { StackId, RequestId, LogicalResourceId, Status: status, PhysicalResourceId: physicalId };
+  const body = Buffer.from(JSON.stringify({ ...fields, Reason: reason, Data: data }));
+  if (body.length <= maxBytes || !reason || reason.length < 20) return body;
+  return fittedBody(request, { ...answer, reason: clip(reason, Math.floor(reason.length * 0.9)) });
+}

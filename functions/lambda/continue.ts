@@ -1,0 +1,11 @@
+import { CodeDeployClient } from '@aws-sdk/client-codedeploy';
+import { ECSClient } from '@aws-sdk/client-ecs';
+import { createContinue } from '../continue.ts';
+import { base } from './ports/base.ts';
+import { serviceClients } from './ports/service-clients.ts';
+
+export const handler = createContinue({
+  ...base,
+  ecs: serviceClients(ECSClient),
+  codeDeploy: serviceClients(CodeDeployClient),
+});

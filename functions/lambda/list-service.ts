@@ -1,0 +1,5 @@
+import { createListService } from '../list-service.ts';
+import { base } from './ports/base.ts';
+import { readOwnConfig } from './ports/environment.ts';
+
+export const handler = createListService({ ...base, ownConfig: readOwnConfig(), put: fetch });

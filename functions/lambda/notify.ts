@@ -1,0 +1,6 @@
+import { createNotify } from '../notify.ts';
+import { base } from './ports/base.ts';
+import { idempotency } from './ports/idempotency.ts';
+import { notifier } from './ports/notifier.ts';
+
+export const handler = createNotify({ ...base, notifier, idempotency });

@@ -1,0 +1,19 @@
+import { CodeDeployClient } from '@aws-sdk/client-codedeploy';
+import { ECRClient } from '@aws-sdk/client-ecr';
+import { ECSClient } from '@aws-sdk/client-ecs';
+import { createPlan } from '../plan.ts';
+import { base } from './ports/base.ts';
+import { config } from './ports/config.ts';
+import { notifier } from './ports/notifier.ts';
+import { serviceClients } from './ports/service-clients.ts';
+import { waker } from './ports/step-functions.ts';
+
+export const handler = createPlan({
+  ...base,
+  config,
+  notifier,
+  waker,
+  ecs: serviceClients(ECSClient),
+  codeDeploy: serviceClients(CodeDeployClient),
+  ecr: serviceClients(ECRClient),
+});

@@ -1,0 +1,6 @@
+import { createRecord } from '../record.ts';
+import { base } from './ports/base.ts';
+import { config } from './ports/config.ts';
+import { waker } from './ports/step-functions.ts';
+
+export const handler = createRecord({ ...base, config, waker });

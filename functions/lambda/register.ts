@@ -1,0 +1,6 @@
+import { ECSClient } from '@aws-sdk/client-ecs';
+import { createRegister } from '../register.ts';
+import { base } from './ports/base.ts';
+import { serviceClients } from './ports/service-clients.ts';
+
+export const handler = createRegister({ ...base, ecs: serviceClients(ECSClient) });

@@ -1,0 +1,13 @@
+import { CodeDeployClient } from '@aws-sdk/client-codedeploy';
+import { ECRClient } from '@aws-sdk/client-ecr';
+import { ECSClient } from '@aws-sdk/client-ecs';
+import { createRollBack } from '../roll-back.ts';
+import { base } from './ports/base.ts';
+import { serviceClients } from './ports/service-clients.ts';
+
+export const handler = createRollBack({
+  ...base,
+  ecs: serviceClients(ECSClient),
+  codeDeploy: serviceClients(CodeDeployClient),
+  ecr: serviceClients(ECRClient),
+});

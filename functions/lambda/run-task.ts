@@ -1,0 +1,6 @@
+import { ECSClient } from '@aws-sdk/client-ecs';
+import { createRunTask } from '../run-task.ts';
+import { base } from './ports/base.ts';
+import { serviceClients } from './ports/service-clients.ts';
+
+export const handler = createRunTask({ ...base, ecs: serviceClients(ECSClient) });

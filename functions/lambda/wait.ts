@@ -1,0 +1,5 @@
+import { createWait } from '../wait.ts';
+import { base } from './ports/base.ts';
+import { waker } from './ports/step-functions.ts';
+
+export const handler = createWait({ ...base, waker });

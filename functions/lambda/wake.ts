@@ -1,0 +1,5 @@
+import { createWake } from '../wake.ts';
+import { base } from './ports/base.ts';
+import { waker } from './ports/step-functions.ts';
+
+export const handler = createWake({ ...base, waker });

@@ -1,0 +1,35 @@
+import { type Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import type { Construct } from 'constructs';
+import { type DeployedFunction, functionRolePath } from '../names.ts';
+import { fittedRole } from './fit.ts';
+import { needs, type Right } from './needs.ts';
+import { actionOf, isServiceRight, serviceRights } from './service-rights.ts';
+import { type Inside, stackRights } from './stack-rights.ts';
+
+/** A function's own role: what `needs` lists for it, on the resources that the config names. */
+export function functionRole(
+  scope: Construct,
+  name: DeployedFunction,
+  inside: Omit<Inside, 'fit' | 'functionName'>,
+  logGroupArn: string,
+): Role {
+  const { installation, config } = inside;
+  const rights: readonly Right[] = needs[name];
+  const services = (config.services ?? [])
+    .filter(({ roleArn }) => !roleArn)
+    .map((service) => ({ ...service, defaults: { ...config.defaults, ...service.defaults } }));
+  const props = {
+    description: `The ${name} function of the Slipway installation ${installation}.`,
+    assumedBy: new ServicePrincipal('lambda.amazonaws.com'),
+    path: functionRolePath(installation),
+  };
+  return fittedRole(scope, props, (fit) => [
+    { Action: ['logs:CreateLogStream', 'logs:PutLogEvents'], Resource: [logGroupArn] },
+    ...rights.map((right) => ({
+      Action: [actionOf(right)],
+      ...(isServiceRight(right)
+        ? serviceRights[right]({ services, passRoles: config.passRoles, fit })
+        : stackRights[right]({ ...inside, functionName: name, fit })),
+    })),
+  ]);
+}

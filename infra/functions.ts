@@ -1,0 +1,56 @@
+import { Duration, RemovalPolicy } from 'aws-cdk-lib';
+import { Architecture, Code, type ILayerVersion, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
+import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
+import { Construct } from 'constructs';
+import type { StackEnvironment } from '../core/stack-environment.ts';
+import { functions } from '../core/wiring.ts';
+import { functionRole } from './access/function-role.ts';
+import type { Inside } from './access/stack-rights.ts';
+import { constructId, type DeployedFunction, physicalName } from './names.ts';
+import { bundleFolder } from './package-files.ts';
+
+export const deployedFunctions: Record<DeployedFunction, { timeoutSeconds: number }> = {
+  ...functions,
+  'list-service': { timeoutSeconds: 60 },
+};
+
+/** Far more than a function uses: Lambda shares out CPU by memory, and a cold start is all CPU. */
+const memoryMegabytes = 512;
+
+export interface FunctionSettings extends Omit<Inside, 'fit' | 'functionName'> {
+  environment: Omit<StackEnvironment, 'SLIPWAY_FUNCTION'>;
+  configLayer: ILayerVersion;
+}
+
+/** Every function, each with its own role and log group. */
+export function createFunctions(parent: Construct, settings: FunctionSettings) {
+  const entries = (Object.keys(deployedFunctions) as DeployedFunction[]).map((name) => {
+    const scope = new Construct(parent, constructId(name));
+    const functionName = physicalName(settings.installation, name);
+    const logGroup = createLogGroup(scope, `/aws/lambda/${functionName}`);
+    const handler = new LambdaFunction(scope, 'Function', {
+      functionName,
+      runtime: Runtime.NODEJS_26_X,
+      architecture: Architecture.ARM_64,
+      code: Code.fromAsset(bundleFolder(name)),
+      handler: 'index.handler',
+      memorySize: memoryMegabytes,
+      timeout: Duration.seconds(deployedFunctions[name].timeoutSeconds),
+      role: functionRole(scope, name, settings, logGroup.logGroupArn),
+      logGroup,
+      layers: [settings.configLayer],
+      environment: { ...settings.environment, SLIPWAY_FUNCTION: name },
+    });
+    return [name, handler];
+  });
+  return Object.fromEntries(entries) as Record<DeployedFunction, LambdaFunction>;
+}
+
+/** Removed with the stack, since a group that stayed would keep its name from the next installation. */
+export function createLogGroup(scope: Construct, logGroupName: string): LogGroup {
+  return new LogGroup(scope, 'Logs', {
+    logGroupName,
+    retention: RetentionDays.THREE_MONTHS,
+    removalPolicy: RemovalPolicy.DESTROY,
+  });
+}

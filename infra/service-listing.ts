@@ -1,0 +1,30 @@
+import { CustomResource, Duration, Stack } from 'aws-cdk-lib';
+import type { Role } from 'aws-cdk-lib/aws-iam';
+import { Construct } from 'constructs';
+import { parseConfig, type ServiceConfig } from '../core/config.ts';
+import { ServiceRole } from './access/service-role.ts';
+import type { SlipwayBase } from './slipway-base.ts';
+
+/**
+ * Adds one service to an installation from any stack in its account and region. It changes nothing in Slipway's
+ * own stack, so stacks never refer to each other in a circle and no policy grows with their number.
+ */
+export class ServiceListing extends Construct {
+  /** Has this service's rights. Undefined when the entry names a `roleArn` of its own. */
+  readonly role: Role | undefined;
+
+  constructor(scope: Construct, id: string, slipway: SlipwayBase, entry: ServiceConfig) {
+    super(scope, id);
+    // The names under `notify` are checked when the stack is deployed, against the installed config.
+    parseConfig({ services: [{ ...entry, notify: undefined }] });
+    const access = { installation: slipway.installation, services: [entry] };
+    this.role = entry.roleArn ? undefined : new ServiceRole(this, 'Access', access).role;
+    const resource = new CustomResource(this, 'Resource', {
+      resourceType: 'Custom::SlipwayService',
+      serviceToken: slipway.functionArn('list-service'),
+      serviceTimeout: Duration.minutes(5),
+      properties: { Service: Stack.of(this).toJsonString({ ...entry, roleArn: entry.roleArn ?? this.role?.roleArn }) },
+    });
+    if (this.role) resource.node.addDependency(this.role);
+  }
+}

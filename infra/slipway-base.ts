@@ -1,0 +1,120 @@
+import { Stack, Token } from 'aws-cdk-lib';
+import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
+import { Construct } from 'constructs';
+import type { ServiceConfig } from '../core/config.ts';
+import { installationParameter } from '../core/installation.ts';
+import { grantedPaths, type PathParameters, type Right } from '../core/routes.ts';
+import type { StateMachineName } from '../core/wiring.ts';
+import { type ManageableService, type ManagedService, type ManageOptions, manage } from './manage/index.ts';
+import { type DeployedFunction, machineArn } from './names.ts';
+import { ServiceListing } from './service-listing.ts';
+
+/** A listed service, as requests name it. */
+export interface ServiceName {
+  /**
+   * The cluster's name, or the service's `clusterAlias` where it has one.
+   * @default 'default'
+   */
+  readonly cluster?: string;
+  readonly service: string;
+}
+
+/** An installation of Slipway, made in this app or found by its name. */
+export abstract class SlipwayBase extends Construct {
+  readonly installation: { readonly name: string; readonly account: string };
+
+  protected abstract readonly apiId: string;
+
+  protected constructor(scope: Construct, id: string, name: string) {
+    super(scope, id);
+    this.installation = { name, account: Stack.of(this).account };
+  }
+
+  abstract functionArn(name: DeployedFunction): string;
+
+  stateMachineArn(name: StateMachineName): string {
+    return machineArn(this, this.installation.name, name);
+  }
+
+  /** Lists a service from the stack of `scope`. Any of its names may be a token. */
+  addService(scope: Construct, id: string, service: ServiceConfig): ServiceListing {
+    return new ServiceListing(scope, id, this, service);
+  }
+
+  /** Has stack updates of a service that this app defines go through Slipway, and keep the images that CI deploys. */
+  manage(service: ManageableService, options?: ManageOptions): ManagedService {
+    return manage(this, service, options);
+  }
+
+  /** Deploy, roll back, watch, cancel and read one service. */
+  grantDeploy(grantee: IGrantable, service: ServiceName): Grant {
+    return this.grantOnService(grantee, ['deploy', 'read'], service);
+  }
+
+  /** Read one service's status and history. */
+  grantRead(grantee: IGrantable, service: ServiceName): Grant {
+    return this.grantOnService(grantee, ['read'], service);
+  }
+
+  /** Approve, reject and read one service's deploys. */
+  grantApprove(grantee: IGrantable, service: ServiceName): Grant {
+    return this.grantOnService(grantee, ['approve', 'read'], service);
+  }
+
+  /** Freeze, unfreeze and read one service. */
+  grantFreeze(grantee: IGrantable, service: ServiceName): Grant {
+    return this.grantOnService(grantee, ['freeze', 'read'], service);
+  }
+
+  /** Deploy one service through a freeze, and read it. */
+  grantEmergency(grantee: IGrantable, service: ServiceName): Grant {
+    return this.grantOnService(grantee, ['emergency', 'read'], service);
+  }
+
+  /** Run one-off tasks as one service, and read it. */
+  grantRun(grantee: IGrantable, service: ServiceName): Grant {
+    return this.grantOnService(grantee, ['run', 'read'], service);
+  }
+
+  /** Start, cancel and read one release, which deploys all of its services. */
+  grantRelease(grantee: IGrantable, release: string): Grant {
+    return this.grantRoutes(grantee, ['release', 'release-read'], { release });
+  }
+
+  /** Read one release's progress and history. */
+  grantReadRelease(grantee: IGrantable, release: string): Grant {
+    return this.grantRoutes(grantee, ['release-read'], { release });
+  }
+
+  /** Approve, reject and read one release's waves. */
+  grantApproveRelease(grantee: IGrantable, release: string): Grant {
+    return this.grantRoutes(grantee, ['release-approve', 'release-read'], { release });
+  }
+
+  /** See the status of every service, and which of them a push deploys to. */
+  grantOverview(grantee: IGrantable): Grant {
+    return this.grantRoutes(grantee, ['overview', 'pushes'], {});
+  }
+
+  private grantOnService(grantee: IGrantable, rights: Right[], { cluster = 'default', service }: ServiceName): Grant {
+    return this.grantRoutes(grantee, rights, { cluster, service });
+  }
+
+  private grantRoutes(grantee: IGrantable, rights: Right[], names: PathParameters): Grant {
+    for (const [key, name] of Object.entries(names)) {
+      if (Token.isUnresolved(name) || /^([\w-]+|\*)$/.test(name)) continue;
+      throw new Error(`The ${key} of a grant must be a name, or * for all, and ${JSON.stringify(name)} is neither.`);
+    }
+    const stack = Stack.of(this);
+    const parameter = stack.formatArn({
+      service: 'ssm',
+      resource: `parameter${installationParameter(this.installation.name)}`,
+    });
+    // The stage is spelt out, because a * in its place would also match the start of another path.
+    const stage = stack.formatArn({ service: 'execute-api', resource: this.apiId, resourceName: '$default' });
+    const resourceArns = rights.flatMap((right) => grantedPaths(right, names)).map((path) => `${stage}/${path}`);
+    return Grant.addToPrincipal({ grantee, actions: ['execute-api:Invoke'], resourceArns }).combine(
+      Grant.addToPrincipal({ grantee, actions: ['ssm:GetParameter'], resourceArns: [parameter] }),
+    );
+  }
+}
