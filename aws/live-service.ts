@@ -6,17 +6,12 @@ import {
   type Service,
 } from '@aws-sdk/client-ecs';
 import type { ServiceRef } from '../core/service.ts';
-import { errorName, isDenied } from './errors.ts';
+import { isDenied, unless } from './errors.ts';
 
 /** Undefined for a service that does not exist, or no longer does. */
 export async function activeService(ecs: ECSClient, { cluster, name }: ServiceRef): Promise<Service | undefined> {
-  try {
-    const { services = [] } = await ecs.send(new DescribeServicesCommand({ cluster, services: [name] }));
-    return services.find(({ status }) => status === 'ACTIVE');
-  } catch (error) {
-    if (errorName(error) === 'ClusterNotFoundException') return undefined;
-    throw error;
-  }
+  const reply = await unless(/ClusterNotFound/, ecs.send(new DescribeServicesCommand({ cluster, services: [name] })));
+  return reply?.services?.find(({ status }) => status === 'ACTIVE');
 }
 
 export async function imagesOf(ecs: ECSClient, taskDefinition: string): Promise<Record<string, string>> {

@@ -1,7 +1,7 @@
 import { DescribeImagesCommand, type ECRClient, type ImageDetail, paginateDescribeImages } from '@aws-sdk/client-ecr';
 import type { EcrRepository, Image } from '../core/image.ts';
 import { isArtifact, type PushedImage } from '../core/triggers/push.ts';
-import { errorName } from './errors.ts';
+import { errorName, unless } from './errors.ts';
 
 /** Every tagged image that can run, or undefined when there is no such repository. */
 export async function taggedImages(client: ECRClient, repository: EcrRepository): Promise<PushedImage[] | undefined> {
@@ -30,12 +30,8 @@ export async function pushedImage(
     repositoryName: repository.name,
     imageIds: [digest ? { imageDigest: digest } : { imageTag: tag }],
   });
-  try {
-    return (await client.send(command)).imageDetails?.flatMap(asPushedImage)[0];
-  } catch (error) {
-    if (['ImageNotFoundException', 'RepositoryNotFoundException'].includes(errorName(error))) return undefined;
-    throw error;
-  }
+  const reply = await unless(/ImageNotFound|RepositoryNotFound/, client.send(command));
+  return reply?.imageDetails?.flatMap(asPushedImage)[0];
 }
 
 function asPushedImage({ imageDigest, imageTags = [], imagePushedAt, artifactMediaType }: ImageDetail): PushedImage[] {

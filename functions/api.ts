@@ -1,7 +1,7 @@
 import type { Logger } from '@aws-lambda-powertools/logger';
 import type { APIGatewayProxyEventV2WithIAMAuthorizer } from 'aws-lambda';
 import { isTransient } from '../aws/errors.ts';
-import { type Call, type Reply, type RouteHandler, readBody } from '../core/api/call.ts';
+import { type Call, type Reply, type RouteHandler, readBody, readIdempotencyKey } from '../core/api/call.ts';
 import { Problem, problemOf } from '../core/api/problem.ts';
 import { Refusal } from '../core/refusal.ts';
 import { matchRoute, type RouteName, routeKey, routes } from '../core/routes.ts';
@@ -60,7 +60,7 @@ function callOf(event: ApiEvent): { name: RouteName; call: Call } {
     query: event.queryStringParameters ?? {},
     body: readBody(event.body, event.isBase64Encoded ? 'base64' : 'utf8'),
     actor,
-    idempotencyKey: event.headers['idempotency-key'],
+    idempotencyKey: readIdempotencyKey(event.headers['idempotency-key']),
   };
   return { name: match.name, call };
 }

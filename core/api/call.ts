@@ -44,6 +44,12 @@ function parseJson(bytes: Uint8Array): unknown {
   }
 }
 
+/** An empty one is what an unset variable leaves, and would make every call the same call. */
+export function readIdempotencyKey(header: string | undefined): string | undefined {
+  if (header === undefined || (header.length >= 1 && header.length <= 255)) return header;
+  throw new Refusal('INVALID_REQUEST', 'The Idempotency-Key header must have 1 to 255 characters.');
+}
+
 export function parseBody<Schema extends z.ZodType>(schema: Schema, { body }: Call): z.infer<Schema> {
   const parsed = schema.safeParse(body);
   if (!parsed.success) throw new Refusal('INVALID_REQUEST', explainIssues('The body', parsed.error.issues));

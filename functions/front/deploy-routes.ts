@@ -46,6 +46,11 @@ async function start(ports: DeployPorts, call: Call, action: Action, rights: { e
   const service = await listedService(ports, call);
   const request = requestFor(call, service, action);
   const { id } = await startDeploy(ports, service, request, { via: 'api', actor: call.actor, ...rights });
+  // Or an emergency deploy that reuses a key would quietly become the deploy that the freeze is holding.
+  const earlier = request.idempotencyKey && (await ports.store.get(keys.deploy(service.ref, id)));
+  if (earlier && earlier.deploy.origin.emergency !== rights.emergency) {
+    throw new Refusal('IDEMPOTENCY_CONFLICT', `The idempotency key belongs to deploy ${id}, from another route.`);
+  }
   return accepted(call, id);
 }
 

@@ -50,7 +50,7 @@ async function lookUp(
   const ofServices = await inParallel(feeds, (feed) => serviceMatch(ports, feed, image), 25);
   const ofReleases = await inParallel(releaseFeeds, async ({ name: release, tags: rules = [] }) => {
     const match = firstMatch(rules, image.tags);
-    return match && { release, ...match, id: (await releaseStartedBy(ports, release, { repository, digest })) ?? null };
+    return match && { release, ...match, id: (await releaseStartedBy(ports, release, image)) ?? null };
   });
   return found({ repository, digest, matches: [...ofServices, ...ofReleases].filter((match) => match !== undefined) });
 }

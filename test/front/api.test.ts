@@ -152,7 +152,7 @@ describe('the API', () => {
         [post('/deployments', deep), 400, 'nested more than 16 levels'],
         [post('/deployments', { image: 'x'.repeat(131_072) }), 413, 'larger than 128 KiB'],
         [post('/deployments', { idempotencyKey: 'a' }, { headers: { 'idempotency-key': 'b' } }), 400, 'differ'],
-        [post('/deployments', {}, { headers: { 'idempotency-key': '' } }), 400, 'idempotencyKey'],
+        [post('/deployments', {}, { headers: { 'idempotency-key': '' } }), 400, '1 to 255 characters'],
         [post('/rollback', { image: 'web:v2' }), 400, 'no meaning with action "rollback"'],
         [post('/run'), 400, 'needs the tasks'],
         [post('/freeze'), 400, 'reason is missing'],
