@@ -1,0 +1,65 @@
+import {
+  BatchGetDeploymentsCommand,
+  type CodeDeployClient,
+  type DeploymentInfo,
+  type ECSTarget,
+  GetApplicationRevisionCommand,
+  GetDeploymentCommand,
+  GetDeploymentTargetCommand,
+  ListDeploymentsCommand,
+  type RevisionLocation,
+} from '@aws-sdk/client-codedeploy';
+import type { DeploymentGroup } from '../core/record.ts';
+import type { ServiceRef } from '../core/service.ts';
+import { unless } from './errors.ts';
+import { allPages, inBatches } from './paging.ts';
+
+/** Undefined while a new deployment is not readable yet. */
+export async function getDeployment(client: CodeDeployClient, deploymentId: string) {
+  const reply = await unless(/DeploymentDoesNotExist/, client.send(new GetDeploymentCommand({ deploymentId })));
+  return reply?.deploymentInfo;
+}
+
+export async function getDeploymentTarget(
+  client: CodeDeployClient,
+  deploymentId: string,
+  { cluster, name }: ServiceRef,
+): Promise<ECSTarget | undefined> {
+  const command = new GetDeploymentTargetCommand({ deploymentId, targetId: `${cluster}:${name}` });
+  const reply = await unless(/DoesNotExist|DeploymentNotStarted/, client.send(command));
+  return reply?.deploymentTarget?.ecsTarget;
+}
+
+/** Oldest first. */
+export async function deploymentsSince(
+  client: CodeDeployClient,
+  group: DeploymentGroup,
+  since: number,
+): Promise<DeploymentInfo[]> {
+  const ids = await allPages(async (nextToken) => {
+    const page = await client.send(
+      new ListDeploymentsCommand({
+        applicationName: group.application,
+        deploymentGroupName: group.name,
+        createTimeRange: { start: new Date(since) },
+        nextToken,
+      }),
+    );
+    return [page.deployments, page.nextToken];
+  });
+  const all = await inBatches(ids, 25, async (deploymentIds) => {
+    return (await client.send(new BatchGetDeploymentsCommand({ deploymentIds }))).deploymentsInfo;
+  });
+  return all.sort((a, b) => (a.createTime?.getTime() ?? 0) - (b.createTime?.getTime() ?? 0));
+}
+
+/** Deployments and groups carry only an AppSpec's hash. Undefined for one that is kept in S3. */
+export async function appSpecTextOf(
+  client: CodeDeployClient,
+  applicationName: string,
+  revision: RevisionLocation,
+): Promise<string | undefined> {
+  const contentOf = (location?: RevisionLocation) => location?.appSpecContent?.content ?? location?.string?.content;
+  if (contentOf(revision) || revision.s3Location) return contentOf(revision);
+  return contentOf((await client.send(new GetApplicationRevisionCommand({ applicationName, revision }))).revision);
+}

@@ -1,0 +1,65 @@
+import { BatchGetImageCommand, type ECRClient, GetDownloadUrlForLayerCommand } from '@aws-sdk/client-ecr';
+import { type EcrRepository, splitImage } from '../core/image.ts';
+import { unless } from './errors.ts';
+
+interface Manifest {
+  manifests?: { platform?: { architecture?: string } }[];
+  config?: { digest?: string };
+}
+
+export interface EcrImage {
+  digest: string;
+  manifest: Manifest;
+}
+
+const acceptedMediaTypes = [
+  'application/vnd.docker.distribution.manifest.v2+json',
+  'application/vnd.docker.distribution.manifest.list.v2+json',
+  'application/vnd.oci.image.manifest.v1+json',
+  'application/vnd.oci.image.index.v1+json',
+];
+
+/** Undefined only when ECR says that the image or its repository is not there. */
+export async function findEcrImage(
+  ecr: ECRClient,
+  repository: EcrRepository,
+  image: string,
+): Promise<EcrImage | undefined> {
+  const { tag = 'latest', digest } = splitImage(image);
+  const command = new BatchGetImageCommand({
+    registryId: repository.account,
+    repositoryName: repository.name,
+    imageIds: [digest ? { imageDigest: digest } : { imageTag: tag }],
+    acceptedMediaTypes,
+  });
+  const reply = await unless(/RepositoryNotFound/, ecr.send(command));
+  if (!reply) return undefined;
+  const [found] = reply.images ?? [];
+  if (found?.imageId?.imageDigest) {
+    return { digest: found.imageId.imageDigest, manifest: JSON.parse(found.imageManifest || '{}') as Manifest };
+  }
+  const [failure] = reply.failures ?? [];
+  if (failure?.failureCode === 'ImageNotFound') return undefined;
+  throw new Error(`${failure?.failureCode ?? 'No answer'}: ${failure?.failureReason ?? image}`);
+}
+
+/** An index lists its platforms. A single manifest keeps its one in the config blob. */
+export async function architecturesOf(ecr: ECRClient, repository: EcrRepository, image: EcrImage): Promise<string[]> {
+  const { manifests, config } = image.manifest;
+  // Attestations are listed with the platform "unknown".
+  if (manifests)
+    return manifests.flatMap(({ platform }) => platform?.architecture ?? []).filter((a) => a !== 'unknown');
+  if (!config?.digest) return [];
+  const { downloadUrl } = await ecr.send(
+    new GetDownloadUrlForLayerCommand({
+      registryId: repository.account,
+      repositoryName: repository.name,
+      layerDigest: config.digest,
+    }),
+  );
+  if (!downloadUrl) return [];
+  const response = await fetch(downloadUrl, { signal: AbortSignal.timeout(5000) });
+  if (!response.ok) throw new Error(`Its config blob answered ${response.status}.`);
+  const { architecture } = (await response.json()) as { architecture?: string };
+  return architecture ? [architecture] : [];
+}

@@ -1,0 +1,23 @@
+import {
+  DescribeTargetGroupsCommand,
+  DescribeTargetHealthCommand,
+  type ElasticLoadBalancingV2Client,
+} from '@aws-sdk/client-elastic-load-balancing-v2';
+import type { Evidence } from '../core/result.ts';
+
+export async function targetHealth(
+  elb: ElasticLoadBalancingV2Client,
+  targetGroupArn: string,
+): Promise<Evidence['targetHealth']> {
+  const reply = await elb.send(new DescribeTargetHealthCommand({ TargetGroupArn: targetGroupArn }));
+  return (reply.TargetHealthDescriptions ?? []).map(({ Target, TargetHealth }) => ({
+    target: `${Target?.Id}:${Target?.Port}`,
+    state: TargetHealth?.State ?? 'unavailable',
+    description: TargetHealth?.Description,
+  }));
+}
+
+export async function healthCheckPath(elb: ElasticLoadBalancingV2Client, targetGroupArn: string) {
+  const reply = await elb.send(new DescribeTargetGroupsCommand({ TargetGroupArns: [targetGroupArn] }));
+  return reply.TargetGroups?.[0]?.HealthCheckPath;
+}
