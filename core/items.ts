@@ -32,6 +32,8 @@ export interface Ticket {
   passesFreeze?: boolean;
   /** It waits for approval and cannot take the lock. */
   parked?: boolean;
+  /** For a stack operation, which has no deploy to recover: the ticket lapses unless this is renewed. */
+  leaseUntil?: number;
 }
 
 export interface Freeze {

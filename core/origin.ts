@@ -1,4 +1,5 @@
 import { fingerprint, isRecord } from './fingerprint.ts';
+import type { Revision } from './record.ts';
 import type { DeployRequest } from './request.ts';
 import { shortName } from './service.ts';
 
@@ -22,6 +23,8 @@ export interface Origin {
   awaitImage?: boolean;
   /** Ends `SUPERSEDED` unless this revision is the one in service. */
   onlyIfLive?: string;
+  /** For `rollback`: what to go back to, instead of looking in the history. */
+  restore?: Revision;
   /** A stack's settings: this revision, as `family`, with the live images of `containers`. */
   pattern?: { taskDefinition: string; family: string; containers: string[] };
   /** For `watch`: the ECS or CodeDeploy deployment to judge. */

@@ -36,14 +36,16 @@ export function ticketFor(deploy: DeployRecord, request: DeployRequest): Ticket 
   const sets = whatItSets(request);
   // Nothing can stand in for these, so they set something that no other request does.
   const irreplaceable = action !== 'deploy' || origin.pattern !== undefined || sets.length > maxSetsListed;
+  // A release that undoes its own work waits its turn: it must not push other people's deploys aside.
+  const isOperatorRollback = action === 'rollback' && origin.onlyIfLive === undefined;
   const covers = action === 'deploy' ? sets.slice(0, maxSetsListed) : [];
   return {
     id,
     at: origin.chosenAt ?? deploy.startedAt,
-    kind: action === 'rollback' ? 'rollback' : 'deploy',
+    kind: isOperatorRollback ? 'rollback' : 'deploy',
     sets: [...covers, ...(irreplaceable ? [id] : [])].map((key) => fingerprint(key, 10)),
     setsImage: action === 'deploy' && (repositoriesOf(request).length > 0 || request.taskDefinition !== undefined),
-    urgent: action === 'rollback' || request.replace === true,
+    urgent: isOperatorRollback || request.replace === true,
     passesFreeze: action === 'rollback' || origin.emergency === true || origin.skip?.includes('freeze') === true,
   };
 }
@@ -53,6 +55,8 @@ function replaces(newer: Ticket, older: Ticket): boolean {
   if (newer.kind === 'rollback') return older.setsImage;
   // An emergency deploy must not lose its place to one that a freeze would hold.
   if (older.passesFreeze && !newer.passesFreeze) return false;
+  // A request that sets nothing applies a pattern, which only another like it is sure to do.
+  if (older.sets.length === 0) return newer.sets.length === 0;
   return older.sets.every((key) => newer.sets.includes(key));
 }
 
@@ -114,6 +118,12 @@ export function leave(state: ServiceItem, id: string): ServiceItem {
   if (placeOf(state, id) === 'gone') return state;
   const holder = state.holder?.id === id ? undefined : state.holder;
   return grant({ ...state, holder, queue: state.queue.filter((ticket) => ticket.id !== id) });
+}
+
+export function lapsedLeases(state: ServiceItem, now: number): string[] {
+  return [state.holder, ...state.queue].flatMap((ticket) =>
+    ticket && (ticket.leaseUntil ?? now) < now ? ticket.id : [],
+  );
 }
 
 /** Gives the lock up to wait for approval, unless something queued has replaced the holder meanwhile. */

@@ -1,4 +1,5 @@
 import type { CapacityProviderStrategyItem, NetworkConfiguration } from '@aws-sdk/client-ecs';
+import type { AppSpec } from './files/appspec-shape.ts';
 import type { Origin } from './origin.ts';
 import type { Outcome } from './outcome.ts';
 import { clip, type Reason } from './reasons.ts';
@@ -36,8 +37,6 @@ export interface Revision {
 export interface DeploymentGroup {
   application: string;
   name: string;
-  /** Its last successful deployment, whose AppSpec holds the hooks. */
-  lastDeploymentId?: string;
   rollbackEvents: string[];
   hasAlarms: boolean;
   terminationWaitMinutes: number;
@@ -49,30 +48,33 @@ export interface Plan {
   serviceArn: string;
   /** Tells the service from a later one of the same name. */
   serviceCreatedAt?: number;
-  /** Deployments and task sets that were there before ours. */
+  /** Deployments or task sets that were there before ours, the primary one first. */
   knownIds: string[];
   /** When the newest of them was created, by AWS's clock. */
   knownUntil: number;
   /** The way back: the last completed revision. */
   previous?: Revision;
-  /** The revision that the request patches, unless it brought a whole definition. */
-  base?: string;
+  /** The revision that the request patches. A whole definition in the request takes only its tags. */
+  base: string;
   /** The images and family to register, after the checks. Absent when an existing revision is deployed. */
-  register?: { family: string; images: Record<string, string> };
+  register?: { family: string; images: Record<string, string>; inline: boolean };
   force: boolean;
   /** Only the desired count differs, so no deployment starts. */
   scaleOnly?: boolean;
   desiredCount?: number;
   capacity?: { from: CapacityProviderStrategyItem[]; to: CapacityProviderStrategyItem[] };
   group?: DeploymentGroup;
+  /** All but the task definition's ARN. */
+  appSpec?: AppSpec;
+  deploymentConfig?: string;
   /** The containers whose images change: the likeliest culprits, and where one-off tasks run by default. */
   containers: string[];
   hasHealthCheck: boolean;
 }
 
 export interface Migrations {
-  /** One entry for each task to run, in order. */
-  tasks: { container: string; timeoutMs: number; taskArn?: string; exitCode?: number }[];
+  /** One entry for each task to run, in order. `command` is a hash, since a command can hold a secret. */
+  tasks: { container: string; command: string; timeoutMs: number; taskArn?: string; exitCode?: number }[];
   /** A revision of their own, where the service's family must not hold an unproven one. */
   taskDefinition?: string;
   ownFamily: boolean;
@@ -103,6 +105,8 @@ export interface Failure {
   kind: 'tasks' | 'timeout' | 'platform' | 'gate' | 'cancel';
   at: number;
   reason: Reason;
+  /** AWS, or someone acting on AWS directly, ended the deployment. */
+  external?: boolean;
 }
 
 export interface Rollback {
@@ -135,7 +139,15 @@ export interface DeployRecord {
   target?: ServiceRef;
   /** The names to report when there is no target. */
   named?: { cluster: string; name: string };
-  settings: { timeoutMs: number; maxFailedTasks?: number; rollback: boolean; verify: boolean; keepBlue: boolean };
+  settings: {
+    timeoutMs: number;
+    maxFailedTasks?: number;
+    /** `maxFailedTasks` may only lower the default. */
+    capsFailures?: boolean;
+    rollback: boolean;
+    verify: boolean;
+    keepBlue: boolean;
+  };
   controller?: Controller;
   plan?: Plan;
   diff: Change[];
@@ -150,8 +162,10 @@ export interface DeployRecord {
   restoring?: Revision;
   /** The unfinished CodeDeploy deployment that a replacement or a rollback must get out of its way. */
   displacing?: { id: string; by: 'stop' | 'end-wait'; done?: boolean };
+  /** The CodeDeploy deployment that held the group when ours was to start. */
+  blockedBy?: string;
   /** What a person is being asked to approve. */
-  question?: { key: string; expiresAt?: number };
+  question?: { key: string; expiresAt?: number; announced?: boolean };
   /** The last approval or wait that was passed on to ECS or CodeDeploy. */
   continued?: string;
   migrations?: Migrations;
@@ -165,7 +179,9 @@ export interface DeployRecord {
   rollback?: Rollback;
   /** How many wake-ups the last step had seen, so that Wait can tell whether it missed one. */
   wakesSeen: number;
-  /** Turns of the loop in a row that AWS did not answer, or that lagged an event. */
+  /** How many looks in a row have lagged behind an event. */
+  lags?: number;
+  /** How many steps in a row AWS has not answered, and since when. */
   retries: number;
   troubleSince?: number;
   /** The alarms or hooks behind a failure, noted when they were seen. */
@@ -173,9 +189,13 @@ export interface DeployRecord {
   verdict?: { outcome: Outcome; reason: Reason; at: number };
   /** Put here by the state machine's Catch. */
   error?: { Error?: string; Cause?: string };
+  /** How recent the last read of the service was. */
+  asOf?: number;
+  /** The service's schedules are to follow the live revision. */
+  movesSchedules?: boolean;
   result?: DeployResult;
-  /** The result as text, for the Fail state. */
-  cause?: string;
+  /** The result is stored and the lock is passed on. */
+  recorded?: boolean;
 }
 
 export type TargetedRecord = DeployRecord & { target: ServiceRef };

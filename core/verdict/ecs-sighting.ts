@@ -1,0 +1,172 @@
+import type { Deployment, Service, ServiceDeployment } from '@aws-sdk/client-ecs';
+import { reason } from '../reasons.ts';
+import {
+  asOf,
+  eventsSince,
+  isCompleted,
+  lastCompleted,
+  liveRevision,
+  openDeployments,
+  primaryOf,
+  timeOf,
+} from './ecs-service.ts';
+import { stageOf } from './ecs-stages.ts';
+import { stalenessBoundMs } from './limits.ts';
+import type { Counts, Sighting } from './sighting.ts';
+import type { Watch } from './watch.ts';
+
+export interface EcsLook {
+  service: Service;
+  /** Our service deployment, where it was read. */
+  detail?: ServiceDeployment;
+  watch: Watch;
+  now: number;
+}
+
+const unseen: Sighting = { state: 'unseen' };
+
+/** Judges one deployment by its id. That the service is stable proves nothing: a rollback ends the same way. */
+export function sightEcs(look: EcsLook): Sighting {
+  const { service, watch } = look;
+  const primary = primaryOf(service);
+  if (!primary) return unseen;
+  if (primary.id === watch.id) {
+    // An id that ECS has revived is in reads from before our write too.
+    const predatesUs = primary.updatedAt !== undefined && asOf(service) < watch.createdAt;
+    return predatesUs ? unseen : whilePrimary(look, primary);
+  }
+  const ours = service.deployments?.find(({ id }) => id === watch.id);
+  const isEarlier = watch.earlierIds.includes(primary.id ?? '') || timeOf(primary.createdAt) < watch.createdAt;
+  if (isEarlier && !ours && !isGone(look)) return unseen;
+  return whenDisplaced(look, primary, ours, isEarlier);
+}
+
+function countsFor(service: Service, deployment: Deployment): Counts {
+  const others = openDeployments(service).filter((entry) => entry !== deployment);
+  return {
+    desired: service.desiredCount ?? 0,
+    new: deployment.runningCount ?? 0,
+    pending: deployment.pendingCount ?? 0,
+    old: others.reduce((sum, entry) => sum + (entry.runningCount ?? 0), 0),
+  };
+}
+
+function whilePrimary(look: EcsLook, ours: Deployment): Sighting {
+  const { service, detail, now } = look;
+  const config = service.deploymentConfiguration;
+  const counts = countsFor(service, ours);
+  const seen = {
+    counts,
+    owner: ours.id,
+    failedTasks: ours.failedTasks,
+    live: liveRevision(service),
+    targetGroupArn: service.loadBalancers?.[0]?.targetGroupArn,
+  };
+  if (detail?.status === 'ROLLBACK_FAILED') return { ...seen, ...causeOf(look, ours), state: 'revert-failed' };
+  if (detail?.status === 'ROLLBACK_IN_PROGRESS') return { ...causeOf(look, ours), state: 'reverting' };
+  if (ours.rolloutState === 'FAILED') {
+    const trigger = /alarm/i.test(ours.rolloutStateReason ?? '') ? config?.alarms : config?.deploymentCircuitBreaker;
+    const aboutToRevert =
+      trigger?.rollback && lastCompleted(service) && now - timeOf(ours.updatedAt) <= 2 * stalenessBoundMs;
+    return aboutToRevert
+      ? { ...causeOf(look, ours), state: 'reverting' }
+      : { ...seen, ...causeOf(look, ours), state: 'failed' };
+  }
+  if (isCompleted(service, ours)) {
+    return { ...seen, state: 'completed', completesEarly: config?.earlySuccessCriteria?.enable };
+  }
+  return { ...seen, ...stageOf(service, counts, detail), state: 'running' };
+}
+
+/** Whether a read that lacks our deployment was made after it, as opposed to before. */
+function isGone(look: EcsLook): boolean {
+  const { service, detail, watch, now } = look;
+  if (hasEnded(look) || eventsSince(service, watch.createdAt + 1).some(({ message }) => isRollback(message))) {
+    return true;
+  }
+  const isLater = asOf(service) > watch.createdAt;
+  const pastDoubt = now - watch.startedAt > stalenessBoundMs;
+  if (/^(ROLLBACK_(SUCCESSFUL|FAILED)|STOPPED)$/.test(detail?.status ?? '')) return isLater || pastDoubt;
+  return watch.failedCount > 0 ? isLater || (pastDoubt && !hasTimes(service)) : isLater && pastDoubt;
+}
+
+const hasTimes = (service: Service) => service.deployments?.some(({ updatedAt }) => updatedAt) ?? false;
+
+const isRollback = (message = '') => /rolling back to deployment/i.test(message);
+
+function failureEvent({ service, watch }: EcsLook): string | undefined {
+  const event = service.events?.find(({ message = '' }) => message.includes(`${watch.id})`) && /failed/.test(message));
+  return event?.message;
+}
+
+const hasEnded = (look: EcsLook) => failureEvent(look) !== undefined;
+
+/** Another deployment is primary: either ECS has gone back from ours, or someone has deployed over it. */
+function whenDisplaced(look: EcsLook, primary: Deployment, ours: Deployment | undefined, isEarlier: boolean): Sighting {
+  const { service, detail, watch } = look;
+  const live = liveRevision(service);
+  const failed = ours?.rolloutState === 'FAILED' || hasEnded(look) || /^ROLLBACK_/.test(detail?.status ?? '');
+  const known = (id: string | undefined) => id === watch.id || watch.earlierIds.includes(id ?? '');
+  const later = openDeployments(service).find(
+    (entry) => !known(entry.id) && timeOf(entry.createdAt) >= watch.createdAt,
+  );
+
+  if (!isEarlier && !(failed && isOurRollback(look, primary))) {
+    return { state: 'replaced', rival: primary.taskDefinition, live };
+  }
+  // A rival that deployed over us and then failed is rolled back to the same place.
+  const rivalFailed = eventsSince(service, watch.createdAt).some(({ message = '' }) => {
+    const id = /\(deployment (ecs-svc\/\d+)\) deployment failed/.exec(message)?.[1];
+    return id !== undefined && !known(id);
+  });
+  if (!failed && (later || rivalFailed || /^STOP/.test(detail?.status ?? ''))) {
+    return { state: 'replaced', rival: later?.taskDefinition, live };
+  }
+
+  const counts = countsFor(service, primary);
+  const seen = { ...causeOf(look, ours), counts, owner: primary.id, live };
+  if (primary.rolloutState === 'FAILED' || detail?.status === 'ROLLBACK_FAILED') {
+    return { ...seen, state: 'revert-failed' };
+  }
+  const settled = isCompleted(service, primary) && !ours?.runningCount && (counts.new > 0 || counts.desired === 0);
+  if (settled) return { ...seen, state: 'reverted', live: primary.taskDefinition };
+  return { ...seen, state: 'reverting', hold: stageOf(service, counts, undefined).hold };
+}
+
+/** Where ECS gives the way back a new id. */
+function isOurRollback({ service, detail, watch }: EcsLook, primary: Deployment): boolean {
+  const namesIt = (text = '') => isRollback(text) && text.includes(primary.id ?? '');
+  return (
+    isRollback(primary.rolloutStateReason) ||
+    eventsSince(service, watch.createdAt).some(({ message }) => namesIt(message)) ||
+    detail?.rollback?.serviceRevisionArn?.endsWith(`/${primary.id?.split('/')[1]}`) === true
+  );
+}
+
+function causeOf(look: EcsLook, ours: Deployment | undefined): Pick<Sighting, 'cause' | 'noted'> {
+  const { service, detail } = look;
+  const said = [detail?.rollback?.reason, detail?.statusReason, failureEvent(look)];
+  if (ours?.rolloutState === 'FAILED') said.push(ours.rolloutStateReason);
+  const text = said.filter(Boolean).join(' ');
+  const first = said.find(Boolean);
+
+  if (detail?.alarms?.status === 'TRIGGERED' || /alarm/i.test(text)) {
+    const triggered = detail?.alarms?.triggeredAlarmNames;
+    const names = triggered?.length ? triggered : (service.deploymentConfiguration?.alarms?.alarmNames ?? []);
+    const which = triggered?.length || names.length === 1 ? `alarm ${names.join(', ')}` : `one of ${names.join(', ')}`;
+    return {
+      cause: reason('ALARM_FIRED', `ECS failed the deployment because ${names.length ? which : 'an alarm'} fired.`),
+      noted: { alarms: names.slice(0, 10).map((name) => ({ name })) },
+    };
+  }
+  if (/hook/i.test(text)) {
+    const hooks = (detail?.lifecycleHookDetails ?? [])
+      .filter(({ status }) => status === 'FAILED' || status === 'TIMED_OUT')
+      .map(({ targetArn, hookId, status = '' }) => ({ name: targetArn ?? hookId ?? '', status, message: first }));
+    return { cause: reason('HOOK_FAILED', first), noted: { hooks: hooks.slice(0, 10) } };
+  }
+  if (/user|customer|request|manual|stopped/i.test(text) && !/breaker|failed to start/i.test(text)) {
+    return { cause: reason('CANCELLED', `Someone stopped the deployment in ECS: ${first}`) };
+  }
+  return { cause: reason('DEPLOYMENT_FAILED', first ?? 'ECS rolled the deployment back.') };
+}

@@ -1,0 +1,239 @@
+import { formatDuration, minute } from '../duration.ts';
+import type { Ticket } from '../items.ts';
+import type { Outcome } from '../outcome.ts';
+import { type Reason, reason } from '../reasons.ts';
+import { type DeployRecord, ended, type Failure, inPhase, type Rollback, withWarnings } from '../record.ts';
+import { shortName } from '../service.ts';
+import { defaultMaxFailedTasks, stalenessBoundMs } from './limits.ts';
+import { waiting } from './pace.ts';
+import { isBeingUndone, type Sighting } from './sighting.ts';
+import { advance, type Observation, startWatch, type Watch } from './watch.ts';
+
+/** What people and other deploys want of this one. */
+export interface Wishes {
+  cancel?: Reason;
+  /** An urgent request that takes over. */
+  successor?: Pick<Ticket, 'id' | 'kind'>;
+  /** A request is queued behind us. */
+  awaited?: boolean;
+  approved?: boolean;
+}
+
+/** How long the service must have been out of sight before a timeout is blamed on that and not on the rollout. */
+const longestBlindMs = 2 * minute;
+
+/** The whole judgement of a rollout, for every controller: what has been observed goes in, what is next comes out. */
+export function judgeRollout<R extends DeployRecord>(
+  before: R,
+  previous: Watch,
+  observation: Observation,
+  wishes: Wishes,
+  now: number,
+): R {
+  const { sighting } = observation;
+  // While it is being undone, counts and tasks are the earlier revision's.
+  const watch = isBeingUndone(sighting) ? countOnly(previous, observation, now) : advance(previous, observation, now);
+  const live = watch.servingAt && sighting.state === 'running' ? watch.taskDefinition : sighting.live;
+  const deploy = noting({ ...before, rollout: watch }, { ...sighting, live });
+
+  const interrupted = interruption(deploy, sighting, now);
+  if (interrupted) return interrupted;
+  if (isBeingUndone(sighting)) {
+    const failure = deploy.failure ?? platformFailure(sighting, now);
+    const rollback = followRollback(watch, now);
+    return judgeRollback({ ...deploy, failure }, rollback, { sighting }, wishes, now);
+  }
+
+  const failure = deploy.failure ?? findFailure(deploy, watch, observation, wishes, now);
+  if (!failure && isDone(deploy, watch, observation, now)) return succeeded(deploy, watch, now);
+  // A deploy that only keeps its blue fleet has succeeded, unless a rollback is what wants that fleet.
+  const hasWon = watch.hold?.kind === 'termination-wait' && watch.servingAt && isVerified(deploy) && !failure;
+  if (wishes.successor && (!hasWon || wishes.successor.kind === 'rollback')) {
+    return yielded(deploy, wishes.successor.id, now);
+  }
+  // Nothing is ever undone blind.
+  if (sighting.state === 'unseen') {
+    return lostSight(deploy, watch, observation, now) ?? waiting({ ...deploy, failure }, watch, now);
+  }
+  if (failure) return giveUp({ ...deploy, failure }, failure, sighting, now);
+
+  const { hold } = watch;
+  if (watch.servingAt && !isVerified(deploy)) return { ...deploy, next: 'verify' };
+  const isAwaited = wishes.successor || (wishes.awaited && !deploy.settings.keepBlue);
+  const isReleased = hasWon ? isAwaited : hold?.kind === 'approval' && wishes.approved;
+  if (isReleased && deploy.continued !== (hold?.question ?? hold?.kind)) return { ...deploy, next: 'continue' };
+  return waiting(deploy, watch, now);
+}
+
+/** A rollback is watched like a deploy, with a timeout and a count of failures of its own. */
+export function judgeRollback<R extends DeployRecord>(
+  before: R,
+  previous: Rollback,
+  observation: Observation,
+  wishes: Wishes,
+  now: number,
+): R {
+  const native = previous.mode === 'native';
+  const { sighting } = observation;
+  // Until AWS turns round, a look still shows the deployment that failed.
+  const isAboutWayBack = !native || isBeingUndone(sighting);
+  const watch = isAboutWayBack ? advance(previous.watch, observation, now) : previous.watch;
+  const rollback = { ...previous, watch };
+  const deploy = noting(inPhase({ ...before, rollback, question: undefined }, 'rolling-back', now), sighting);
+  const failure = deploy.failure ?? platformFailure(sighting, now);
+  const stranded = (why: string) => {
+    const { code, message } = failure.reason;
+    return ended(withWarnings(deploy, [`The rollback failed: ${why}`]), 'ROLLBACK_FAILED', reason(code, message), now);
+  };
+
+  const interrupted = interruption(deploy, sighting, now);
+  if (interrupted) return interrupted;
+  if (sighting.state !== 'unseen' && deploy.drifted && !rollback.pinned) return { ...deploy, next: 'roll-back' };
+  if (watch.failedCount >= maxFailedTasks(deploy, watch)) return stranded(`${watch.failedCount} of its tasks failed.`);
+  if (native ? sighting.state === 'reverted' : sighting.state === 'completed') {
+    if (isSettled(watch, observation, now) || isOverdue(deploy, watch, now)) return wentBack(deploy, failure, now);
+  } else if (native && sighting.state === 'failed' && !deploy.settings.rollback) {
+    return giveUp({ ...deploy, rollback: undefined }, failure, sighting, now);
+  } else if (native && (sighting.state === 'failed' || sighting.state === 'completed')) {
+    // AWS did not undo it after all. An ECS read from before our request can say "failed" too.
+    if (sighting.untouched) return wentBack(deploy, failure, now);
+    if (now - rollback.startedAt > stalenessBoundMs) return giveUp(deploy, failure, sighting, now);
+  } else if (
+    sighting.state === 'revert-failed' ||
+    sighting.state === 'failed' ||
+    (!native && isBeingUndone(sighting))
+  ) {
+    return stranded('AWS could not bring the earlier revision back.');
+  }
+  // CodeDeploy would hold the group for a whole termination wait, to keep the failed revision.
+  const isHeld = watch.hold?.kind === 'approval' || (watch.hold?.kind === 'termination-wait' && watch.servingAt);
+  if (!native && isHeld && deploy.continued !== (watch.hold?.question ?? watch.hold?.kind)) {
+    return { ...deploy, next: 'continue' };
+  }
+  if (wishes.successor && deploy.controller === 'ECS') return yielded(deploy, wishes.successor.id, now);
+  if (sighting.state === 'unseen') return lostSight(deploy, watch, observation, now) ?? waiting(deploy, watch, now);
+  if (isOverdue(deploy, watch, now)) return stranded(`it made no progress for ${timeoutText(deploy)}.`);
+  return waiting(deploy, watch, now);
+}
+
+export function followRollback(rollout: Watch, now: number): Rollback {
+  const { id, taskDefinition, createdAt, earlierIds, serviceDeploymentArn, denied } = rollout;
+  const watch = startWatch({ id, taskDefinition, createdAt, earlierIds, countFrom: now }, now);
+  return { startedAt: now, mode: 'native', watch: { ...watch, serviceDeploymentArn, denied } };
+}
+
+export function isVerified(deploy: DeployRecord): boolean {
+  return !deploy.settings.verify || deploy.verification?.passedAt !== undefined;
+}
+
+export function isOverdue(deploy: DeployRecord, watch: Watch, now: number): boolean {
+  return now - Math.max(watch.progressAt, deploy.verification?.lastRunAt ?? 0) >= deploy.settings.timeoutMs;
+}
+
+const timeoutText = (deploy: DeployRecord) => formatDuration(deploy.settings.timeoutMs);
+
+function maxFailedTasks(deploy: DeployRecord, watch: Watch): number {
+  const usual = defaultMaxFailedTasks(watch.latest?.counts?.desired ?? 0);
+  const { maxFailedTasks: asked = usual, capsFailures } = deploy.settings;
+  return capsFailures ? Math.min(asked, usual) : asked;
+}
+
+function countOnly(watch: Watch, { failedTasks }: Observation, now: number): Watch {
+  return advance(watch, { sighting: { state: 'unseen' }, failedTasks }, now);
+}
+
+function noting<R extends DeployRecord>(deploy: R, { live, noted }: Sighting): R {
+  return { ...deploy, live: live === undefined ? deploy.live : live, noted: deploy.noted ?? noted };
+}
+
+function interruption<R extends DeployRecord>(deploy: R, { state, rival }: Sighting, now: number): R | undefined {
+  if (state === 'deleted') {
+    const message = `Service ${deploy.target?.name} was deleted during the deploy.`;
+    return ended({ ...deploy, live: null }, 'FAILED', reason('SERVICE_DELETED', message), now);
+  }
+  if (state !== 'replaced') return undefined;
+  const message = `Someone else deployed ${rival ? shortName(rival) : 'another revision'} over this deploy.`;
+  const warnings = deploy.failure ? [`It was already failing: ${deploy.failure.reason.message}`] : [];
+  return ended(withWarnings(deploy, warnings), 'SUPERSEDED', reason('SUPERSEDED_BY_DEPLOYMENT', message), now);
+}
+
+function platformFailure({ cause = reason('DEPLOYMENT_FAILED') }: Sighting, now: number): Failure {
+  const byPerson = cause.code === 'CANCELLED' || cause.code === 'APPROVAL_EXPIRED';
+  return { kind: byPerson ? 'cancel' : 'platform', at: now, reason: cause, external: true };
+}
+
+function findFailure(
+  deploy: DeployRecord,
+  watch: Watch,
+  observation: Observation,
+  wishes: Wishes,
+  at: number,
+): Failure | undefined {
+  const { state } = observation.sighting;
+  if (state === 'failed') return platformFailure(observation.sighting, at);
+  if (watch.failedCount >= maxFailedTasks(deploy, watch)) {
+    return { kind: 'tasks', at, reason: reason('DEPLOYMENT_FAILED', `${watch.failedCount} new tasks failed.`) };
+  }
+  if (wishes.cancel) return { kind: 'cancel', at, reason: wishes.cancel };
+  if (state === 'unseen' || !isOverdue(deploy, watch, at) || isDone(deploy, watch, observation, at)) return undefined;
+  if (watch.servingAt && !isVerified(deploy)) return undefined;
+  return {
+    kind: 'timeout',
+    at,
+    reason: reason('NO_PROGRESS', `The rollout made no progress for ${timeoutText(deploy)}.`),
+  };
+}
+
+/** ECS can call a crash loop complete in a moment when every task happens to run. */
+function isSettled(watch: Watch, { sighting, scanFailed }: Observation, now: number): boolean {
+  const { counts = { new: 0, desired: 0 }, completesEarly } = sighting;
+  const needed = watch.failedCount > 0 && !completesEarly ? counts.desired : Math.min(1, counts.desired);
+  return !scanFailed && counts.new >= needed && now >= (watch.quietUntil ?? 0);
+}
+
+function isDone(deploy: DeployRecord, watch: Watch, observation: Observation, now: number): boolean {
+  const { state, counts } = observation.sighting;
+  if (state !== 'completed' || !watch.servingAt || !isVerified(deploy)) return false;
+  // A replacement that finds no capacity is no reason to undo a revision that has completed and serves.
+  return isSettled(watch, observation, now) || (isOverdue(deploy, watch, now) && Boolean(counts?.new));
+}
+
+function succeeded<R extends DeployRecord>(deploy: R, watch: Watch, now: number): R {
+  const warnings: string[] = [];
+  if (watch.latest?.counts?.desired === 0) {
+    warnings.push('The desired count is 0, so no task has proved this revision.');
+  } else if (deploy.plan?.hasHealthCheck === false && !deploy.settings.verify) {
+    warnings.push('The service has no health check, so only start-up has proved this revision.');
+  }
+  if (watch.failedCount > 0) warnings.push(`${watch.failedCount} of the new tasks failed and were replaced.`);
+  const done = withWarnings({ ...deploy, live: watch.taskDefinition }, warnings);
+  return ended(done, 'SUCCEEDED', reason('DEPLOYED', `${shortName(watch.taskDefinition)} is live.`), now);
+}
+
+export function yielded<R extends DeployRecord>(deploy: R, successor: string, now: number): R {
+  return ended(deploy, 'SUPERSEDED', reason('SUPERSEDED_BY_REQUEST', `Deploy ${successor} took its place.`), now);
+}
+
+function lostSight<R extends DeployRecord>(deploy: R, watch: Watch, look: Observation, now: number): R | undefined {
+  const blindMs = now - (watch.seenAt ?? watch.startedAt);
+  if (!isOverdue(deploy, watch, now) || blindMs < Math.min(deploy.settings.timeoutMs, longestBlindMs)) return undefined;
+  const what = look.unreadable ?? `AWS does not show deployment ${watch.id}.`;
+  const message = `The rollout could not be read for ${formatDuration(blindMs)}, so it was left as it is: ${what}`;
+  return ended({ ...deploy, live: null }, 'TIMED_OUT', reason('AWS_UNAVAILABLE', message), now);
+}
+
+function giveUp<R extends DeployRecord>(deploy: R, failure: Failure, { untouched }: Sighting, now: number): R {
+  const isCancel = failure.kind === 'cancel';
+  // Cancelling a deploy undoes it whatever the request said, but someone else's stop is theirs to finish.
+  const wanted = isCancel ? !failure.external && deploy.action !== 'watch' : deploy.settings.rollback;
+  const possible = deploy.plan?.previous !== undefined && !deploy.plan.scaleOnly;
+  if (wanted && untouched) return wentBack(deploy, failure, now);
+  if (wanted && possible) return { ...deploy, next: 'roll-back', message: `Rolling back. ${failure.reason.message}` };
+  const outcome: Outcome = isCancel ? 'CANCELLED' : failure.kind === 'timeout' ? 'TIMED_OUT' : 'FAILED';
+  const warnings = wanted ? ['There is no earlier revision to go back to.'] : [];
+  return ended(withWarnings(deploy, warnings), outcome, failure.reason, now);
+}
+
+function wentBack<R extends DeployRecord>(deploy: R, failure: Failure, now: number): R {
+  return ended(deploy, failure.kind === 'cancel' ? 'CANCELLED' : 'ROLLED_BACK', failure.reason, now);
+}

@@ -1,0 +1,48 @@
+import type { Service } from '@aws-sdk/client-ecs';
+import { liveRevision, primaryOf } from './ecs-service.ts';
+import { stalenessBoundMs } from './limits.ts';
+import type { Sighting } from './sighting.ts';
+import type { Watch } from './watch.ts';
+
+/** A new desired count starts no deployment. It is done when that many tasks run. */
+export function sightScaling(service: Service, watch: Watch, desired: number, now: number): Sighting {
+  const current = service.taskSets?.find(({ status }) => status === 'PRIMARY') ?? primaryOf(service);
+  const live = liveRevision(service);
+  // Past the bound, another count is not a stale read but auto scaling's, and that stands.
+  if (service.desiredCount !== desired && now - watch.startedAt <= stalenessBoundMs) return { state: 'unseen' };
+  if (current?.taskDefinition !== watch.taskDefinition) {
+    return { state: 'replaced', rival: current?.taskDefinition, live };
+  }
+  const counts = {
+    desired: service.desiredCount ?? 0,
+    new: current.runningCount ?? 0,
+    pending: current.pendingCount ?? 0,
+    old: 0,
+  };
+  return { state: counts.new === counts.desired ? 'completed' : 'running', counts, owner: current.id, live };
+}
+
+/** The first task set of a blue/green service comes from CreateService, with no CodeDeploy deployment to judge. */
+export function sightFirstTaskSet(service: Service, watch: Watch): Sighting {
+  const set = service.taskSets?.find(({ id }) => id === watch.id);
+  const primary = service.taskSets?.find(({ status }) => status === 'PRIMARY');
+  if (primary && primary !== set)
+    return { state: 'replaced', rival: primary.taskDefinition, live: liveRevision(service) };
+  if (!set) return { state: 'unseen' };
+  const counts = {
+    desired: service.desiredCount ?? 0,
+    new: set.runningCount ?? 0,
+    pending: set.pendingCount ?? 0,
+    old: 0,
+  };
+  const isSteady = set.stabilityStatus === 'STEADY_STATE';
+  const targetGroupArn = set.loadBalancers?.[0]?.targetGroupArn;
+  return {
+    state: isSteady ? 'completed' : 'running',
+    unproven: true,
+    counts,
+    owner: set.id,
+    targetGroupArn,
+    live: null,
+  };
+}

@@ -1,0 +1,172 @@
+import type { DeployItem } from './items.ts';
+import { makeDeployId, type Origin } from './origin.ts';
+import { clip, type Reason } from './reasons.ts';
+import { type DeployRecord, ended } from './record.ts';
+import type { Decision, DeployProgress, DeployResult, Evidence } from './result.ts';
+import { callersAccount, parseArn } from './service.ts';
+import { isVerified } from './verdict/judge.ts';
+import { defaultTimeoutMs } from './verdict/limits.ts';
+
+export const iso = (time: number) => new Date(time).toISOString();
+
+export const noEvidence: Evidence = {
+  stoppedTasks: [],
+  events: [],
+  logs: [],
+  targetHealth: [],
+  hooks: [],
+  alarms: [],
+  links: [],
+};
+
+export function newRecord(id: string, execution: string, origin: Origin, now: number): DeployRecord {
+  return {
+    version: 1,
+    id,
+    step: 0,
+    execution,
+    next: 'wait',
+    phase: 'queued',
+    phaseSince: now,
+    message: 'Queued.',
+    action: 'deploy',
+    origin,
+    metadata: {},
+    startedAt: now,
+    settings: { timeoutMs: defaultTimeoutMs, rollback: true, verify: false, keepBlue: false },
+    diff: [],
+    warnings: [],
+    registered: [],
+    wakesSeen: 0,
+    retries: 0,
+  };
+}
+
+function identityOf(deploy: DeployRecord, decisions: readonly Decision[]) {
+  const { target, plan, origin, rollout } = deploy;
+  const named = target ?? deploy.named;
+  const account = parseArn(plan?.serviceArn ?? '')?.account ?? target?.account;
+  return {
+    id: deploy.id,
+    action: deploy.action,
+    cluster: named?.cluster ?? null,
+    service: named?.name ?? null,
+    account: account && account !== callersAccount ? account : null,
+    region: target?.region ?? null,
+    controller: deploy.controller ?? null,
+    deploymentId: plan?.scaleOnly ? null : (rollout?.id ?? null),
+    taskDefinition: {
+      previous: plan?.previous?.taskDefinition ?? null,
+      requested: deploy.requested ?? null,
+      live: deploy.live ?? null,
+    },
+    diff: deploy.diff,
+    warnings: deploy.warnings,
+    via: origin.via,
+    actor: origin.actor ?? null,
+    emergency: origin.emergency === true,
+    approvals: decisions.map(({ approved, by, at, comment }) => ({ approved, by, at, comment })),
+    metadata: deploy.metadata,
+    startedAt: iso(deploy.startedAt),
+    servingAt: rollout?.servingAt ? iso(rollout.servingAt) : null,
+  };
+}
+
+export function progressOf(deploy: DeployRecord, decisions: readonly Decision[] = []): DeployProgress {
+  const watch = deploy.rollback?.watch ?? deploy.rollout;
+  const { counts, trafficPercent, stage } = watch?.latest ?? {};
+  return {
+    ...identityOf(deploy, decisions),
+    phase: deploy.phase === 'following' ? 'queued' : deploy.phase,
+    message: deploy.message,
+    awaitingApproval: deploy.question !== undefined,
+    verified: deploy.rollout?.servingAt !== undefined && isVerified(deploy) && !deploy.failure,
+    counts: counts && watch ? { ...counts, failed: watch.failedCount } : null,
+    trafficPercent: trafficPercent ?? null,
+    stage: stage ?? null,
+  };
+}
+
+export function viewOf(item: DeployItem): DeployResult | DeployProgress {
+  return item.result ?? progressOf(item.deploy, item.decisions);
+}
+
+/** A step threw and the machine caught it. What was started may still finish, so that is not called a failure. */
+export function withVerdict<R extends DeployRecord>(deploy: R, now: number, mayHaveStarted = false): R {
+  if (deploy.verdict) return deploy;
+  const message = `Slipway failed while ${deploy.phase}: ${clip(messageOf(deploy.error), 500)}`;
+  const started = mayHaveStarted || deploy.rollout !== undefined;
+  const reason: Reason = { code: 'INTERNAL_ERROR', message, hint: "Check the service, and read the function's log." };
+  return ended({ ...deploy, live: started ? null : deploy.live }, started ? 'TIMED_OUT' : 'FAILED', reason, now);
+}
+
+/** Lambda puts the error and its stack trace in the cause, as JSON. */
+function messageOf(error: DeployRecord['error']): string {
+  const cause = error?.Cause ?? '';
+  try {
+    return (JSON.parse(cause) as { errorMessage?: string }).errorMessage ?? cause;
+  } catch {
+    return cause || (error?.Error ?? 'no cause was given');
+  }
+}
+
+export type Findings = Partial<Pick<DeployResult, 'reason' | 'evidence' | 'timeline' | 'approvals'>>;
+
+export function resultOf(record: DeployRecord, findings: Findings, now: number): DeployResult {
+  const deploy = withVerdict(record, now);
+  const { outcome = 'FAILED', reason } = deploy.verdict ?? {};
+  const { id, ...identity } = identityOf(deploy, findings.approvals ?? []);
+  const ran = (deploy.migrations?.tasks ?? []).flatMap(({ taskArn, container, exitCode = null }) =>
+    taskArn ? [{ taskArn, container, exitCode }] : [],
+  );
+  return withinLimit({
+    id,
+    outcome,
+    ...identity,
+    reason: findings.reason ?? reason ?? { code: 'INTERNAL_ERROR', message: '', hint: '' },
+    evidence: findings.evidence ?? { ...noEvidence, ...deploy.noted },
+    timeline: findings.timeline ?? [],
+    tasks: ran,
+    endedAt: iso(now),
+  });
+}
+
+/** A Fail state's cause holds 32,768 characters. The rest is room for later warnings. */
+const maxResultBytes = 28_000;
+
+/** Halves the longest list until the result fits, keeping the last log lines. */
+function withinLimit(result: DeployResult): DeployResult {
+  const size = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
+  const evidence = structuredClone(result.evidence);
+  const fitted = { ...result, evidence, diff: [...result.diff], warnings: [...result.warnings] };
+  const lists: unknown[][] = [...Object.values(evidence), fitted.diff, fitted.warnings, fitted.approvals];
+  while (size(fitted) > maxResultBytes) {
+    const longest = lists.reduce((a, b) => (size(b) > size(a) ? b : a));
+    if (longest.length === 0) break;
+    const half = Math.ceil(longest.length / 2);
+    longest.splice(longest === evidence.logs ? 0 : -half, half);
+  }
+  if (size(result) > maxResultBytes) fitted.warnings.push('The evidence and the diff were cut to fit the result.');
+  return fitted;
+}
+
+/** For a request that is refused before it reaches the state machine. */
+export function refusedResult(refusal: {
+  reason: Reason;
+  cluster?: string | undefined;
+  service?: string | undefined;
+  via: Origin['via'];
+  now: number;
+}): DeployResult {
+  const { reason, cluster = 'default', service, via, now } = refusal;
+  const deploy = newRecord(makeDeployId(service ?? '', now, refusal), '', { via }, now);
+  const named = service === undefined ? undefined : { cluster: clip(cluster, 600), name: clip(service, 600) };
+  return resultOf(ended({ ...deploy, named }, 'REJECTED', reason, now), {}, now);
+}
+
+/** The result that Diagnose made, with any later warnings, or a plain one if Diagnose failed. */
+export function finalResult(deploy: DeployRecord, now: number): DeployResult {
+  return deploy.result
+    ? withinLimit({ ...deploy.result, warnings: [...new Set([...deploy.result.warnings, ...deploy.warnings])] })
+    : resultOf(deploy, {}, now);
+}
