@@ -140,3 +140,9 @@ function patchList<Entry extends { name?: string | undefined }>(
 export function sizeInUnits(size: string | number): string {
   return /vcpu|gb/i.test(String(size)) ? String(Math.round(Number.parseFloat(String(size)) * 1024)) : String(size);
 }
+
+/** A whole definition that names no tags keeps those of the revision that it follows. */
+export function withTagsOf(definition: Definition, earlier: Definition): Definition {
+  const inherits = !definition.tags && earlier.tags && definition.family === earlier.family;
+  return inherits ? { ...definition, tags: earlier.tags } : definition;
+}

@@ -1,0 +1,126 @@
+import type { Service } from '@aws-sdk/client-ecs';
+import { clip, type Reason, type ReasonCode, reason } from '../reasons.ts';
+import type { Failure } from '../record.ts';
+import type { Evidence, StoppedTask } from '../result.ts';
+import type { Definition } from '../task-definition.ts';
+import { culpritOf } from './culprit.ts';
+
+export interface Clues {
+  evidence: Evidence;
+  failedCount: number;
+  definition?: Definition;
+  service?: Service;
+  suspects: readonly string[];
+  healthCheckPath?: string;
+}
+
+/** In order: a secret that is not found is not an image that is not found. */
+const startFailures: readonly [pattern: RegExp, code: ReasonCode, what: string][] = [
+  [
+    /matching platform|no matching manifest|exec format error/i,
+    'WRONG_ARCHITECTURE',
+    'The image is built for another CPU architecture',
+  ],
+  [
+    /(secret|ssm|parameter)[\s\S]*(AccessDenied|not authorized)/i,
+    'SECRET_ACCESS_DENIED',
+    'The execution role may not read a secret',
+  ],
+  [
+    /(secret|ssm|parameter)[\s\S]*(NotFound|can't find|invalid (ssm )?param|did not contain json key|marked for deletion)|ResourceNotFound[\s\S]*secret/i,
+    'SECRET_NOT_FOUND',
+    'A secret does not exist',
+  ],
+  [
+    /(pull|registry|ecr)[\s\S]*(i\/o timeout|dial tcp|deadline exceeded|no such host|connection issue|Client\.Timeout|network is unreachable)/i,
+    'REGISTRY_UNREACHABLE',
+    'The task cannot reach the registry',
+  ],
+  [
+    /(pull|registry)[\s\S]*(denied|\b40[13]\b|unauthorized|not authorized|no basic auth)/i,
+    'IMAGE_PULL_DENIED',
+    'The registry refused the pull',
+  ],
+  [/pull[\s\S]*(not found|manifest unknown|does not exist)/i, 'IMAGE_NOT_FOUND', 'The image was not found'],
+  [/capacity is unavailable|RESOURCE:|InsufficientFreeAddresses/i, 'NO_CAPACITY', 'There is no capacity for the task'],
+];
+
+/** Narrows a failure down to its cause. What a hook, an alarm, a gate or a person decided is already the cause. */
+export function diagnose(failure: Failure, clues: Clues): Reason {
+  const { code } = failure.reason;
+  if (code !== 'DEPLOYMENT_FAILED' && code !== 'NO_PROGRESS') return failure.reason;
+  // One stray failure does not explain a stall that the scheduler itself accounts for.
+  const stall = stallCause(clues);
+  if (failure.kind === 'timeout' && stall) return stall;
+  const causes = clues.evidence.stoppedTasks.map((task) => taskCause(task, clues));
+  const share = (cause: Reason) => causes.filter((other) => other.code === cause.code).length;
+  const [commonest] = causes.toSorted((a, b) => share(b) - share(a));
+  const unhealthy = clues.evidence.targetHealth.some(({ state }) => state === 'unhealthy');
+  return commonest ?? stall ?? (unhealthy ? balancerCause(undefined, clues) : failure.reason);
+}
+
+function stallCause({ evidence, service }: Clues): Reason | undefined {
+  const said = (pattern: RegExp) => evidence.events.find(({ message }) => pattern.test(message))?.message;
+  const unplaced = said(/unable to place a task/i);
+  if (unplaced) return reason('NO_CAPACITY', `ECS could not place the new tasks: ${unplaced}`);
+  const { minimumHealthyPercent: min = 100, maximumPercent: max = 200 } = service?.deploymentConfiguration ?? {};
+  if (!said(/unable to stop or start tasks/i)) return undefined;
+  const message = `With ${service?.desiredCount ?? 'its'} desired tasks, a minimum of ${min}% and a maximum of ${max}% let ECS neither start nor stop one.`;
+  return reason('NO_ROOM_TO_ROLL', message);
+}
+
+function inTasks({ failedCount }: Clues): string {
+  return failedCount === 1 ? 'in 1 task' : `in ${failedCount} tasks`;
+}
+
+function taskCause(task: StoppedTask, clues: Clues): Reason {
+  const { stoppedReason = '' } = task;
+  const culprit = culpritOf(task, clues.definition, clues.suspects);
+  const container = `Container ${culprit?.name ?? 'unknown'}`;
+  const where = inTasks(clues);
+  if (/ELB health check/i.test(stoppedReason)) return balancerCause(task, clues);
+  if (/health check/i.test(stoppedReason))
+    return reason('CONTAINER_CHECK_FAILED', `${container} failed its health check ${where}.`);
+
+  const said = [stoppedReason, culprit?.reason ?? ''];
+  if (/OutOfMemory/.test(said.join())) return reason('OUT_OF_MEMORY', `${container} ran out of memory ${where}.`);
+  for (const [pattern, code, what] of startFailures) {
+    const text = said.find((entry) => pattern.test(entry));
+    if (text) return reason(code, `${what} ${where}: ${text}`);
+  }
+  if (clues.evidence.logs.some(({ message }) => /exec format error/.test(message))) {
+    return reason('WRONG_ARCHITECTURE', `${container} died with "exec format error" ${where}.`);
+  }
+  if (culprit?.exitCode)
+    return reason('CONTAINER_EXITED', `${container} exited with code ${culprit.exitCode} ${where}.`);
+  if (task.stopCode === 'TaskFailedToStart') {
+    return reason('TASK_FAILED_TO_START', `The start failed ${where}: ${clip(culprit?.reason ?? stoppedReason, 600)}`);
+  }
+  return culprit?.exitCode === 0
+    ? reason('CONTAINER_EXITED_ZERO', `${container} exited with code 0 ${where}.`)
+    : reason('CONTAINER_EXITED', `An essential container exited ${where}.`);
+}
+
+function balancerCause(task: StoppedTask | undefined, clues: Clues): Reason {
+  const { evidence, healthCheckPath, service } = clues;
+  const reports = [
+    ...evidence.events.map(({ message }) => message),
+    ...evidence.targetHealth.map(({ description = '' }) => description),
+  ];
+  const status = reports.map((text) => /with these codes: \[([\d, ]+)\]/.exec(text)?.[1]).find(Boolean);
+  const check = `the load balancer's health check${healthCheckPath ? ` on ${healthCheckPath}` : ''}`;
+  const grace = service?.healthCheckGracePeriodSeconds ?? 0;
+  if (!status && task && wasStillStarting(task, evidence)) {
+    const message = `The app was still starting when the grace period of ${grace}s ended, so it failed ${check} ${inTasks(clues)}.`;
+    return reason('GRACE_PERIOD_TOO_SHORT', message);
+  }
+  const how = status ? `with status ${status}` : 'with no status code reported';
+  return reason('LOAD_BALANCER_CHECK_FAILED', `The app failed ${check} ${how}${task ? ` ${inTasks(clues)}` : ''}.`);
+}
+
+/** It gave no answer, and its log shows it starting but not, before it was condemned, ready. */
+function wasStillStarting({ stoppedAt = '' }: StoppedTask, { logs }: Evidence): boolean {
+  const ready = logs.find(({ message }) => /listening|\bready\b|\bstarted\b|\bserving\b/i.test(message));
+  if (ready) return ready.at >= stoppedAt;
+  return logs.some(({ message }) => /starting|loading|initiali[sz]ing|warming|booting/i.test(message));
+}

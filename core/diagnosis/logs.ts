@@ -1,0 +1,36 @@
+import { clip } from '../reasons.ts';
+import type { LogLine } from '../result.ts';
+import { shortName } from '../service.ts';
+import { containersOf, type Definition } from '../task-definition.ts';
+
+export interface LogStream {
+  container: string;
+  region?: string;
+  group: string;
+  name: string;
+}
+
+/** Undefined unless the container logs to CloudWatch under a name that can be worked out. */
+export function logStreamOf(definition: Definition, container: string, taskArn: string): LogStream | undefined {
+  const { logDriver, options = {} } =
+    containersOf(definition).find(({ name }) => name === container)?.logConfiguration ?? {};
+  const { 'awslogs-group': group, 'awslogs-stream-prefix': prefix, 'awslogs-region': region } = options;
+  if (logDriver !== 'awslogs' || !group || !prefix) return undefined;
+  return { container, region, group, name: `${prefix}/${container}/${shortName(taskArn)}` };
+}
+
+/** Shorter values, such as ports and flags, are no secrets and would turn up everywhere. */
+const shortestSecret = 6;
+
+/** An app that prints its environment must not get it into history and notifications. */
+export function withoutEnvironment(lines: readonly LogLine[], definition: Definition): LogLine[] {
+  const variables = containersOf(definition)
+    .flatMap(({ environment = [] }) => environment)
+    .flatMap(({ name, value = '' }) => value.split('\n').map((part) => ({ name, value: part })))
+    .filter(({ value }) => value.length >= shortestSecret)
+    .sort((a, b) => b.value.length - a.value.length);
+  return lines.map((line) => {
+    const message = variables.reduce((text, { name, value }) => text.split(value).join(`[${name}]`), line.message);
+    return { ...line, message: clip(message.trimEnd(), 400) };
+  });
+}

@@ -1,0 +1,80 @@
+import type { CapacityProviderStrategyItem, Service } from '@aws-sdk/client-ecs';
+import type { AppSpec, AppSpecHook, AppSpecProperties } from '../files/appspec-shape.ts';
+import { Refusal } from '../refusal.ts';
+
+/** A blue/green service's settings are its primary task set's: the service's own are those it was created with. */
+export function placementOf(service: Service) {
+  const { networkConfiguration, launchType, capacityProviderStrategy, platformVersion, loadBalancers } =
+    (service.deploymentController?.type === 'CODE_DEPLOY' &&
+      service.taskSets?.find(({ status }) => status === 'PRIMARY')) ||
+    service;
+  return {
+    networkConfiguration: networkConfiguration ?? service.networkConfiguration,
+    launchType,
+    capacityProviderStrategy,
+    platformVersion,
+    loadBalancers: loadBalancers?.length ? loadBalancers : service.loadBalancers,
+  };
+}
+
+function specOf(Properties: AppSpecProperties, Hooks: AppSpecHook[] | undefined): AppSpec {
+  return {
+    version: '0.0',
+    Resources: [{ TargetService: { Type: 'AWS::ECS::Service', Properties } }],
+    ...(Hooks?.length && { Hooks }),
+  };
+}
+
+export const propertiesOf = (spec: AppSpec) => spec.Resources[0].TargetService.Properties;
+
+/** What a minimal AppSpec would lose is carried over: an omitted platform version means LATEST. */
+export function buildAppSpec(service: Service, lastHooks: AppSpecHook[] | undefined, supplied?: AppSpec): AppSpec {
+  const { loadBalancers = [], platformVersion, capacityProviderStrategy = [] } = placementOf(service);
+  const { containerName, containerPort } = loadBalancers[0] ?? {};
+  const { TaskDefinition: _stale, ...given } = supplied ? propertiesOf(supplied) : {};
+  const LoadBalancerInfo =
+    containerName && containerPort ? { ContainerName: containerName, ContainerPort: containerPort } : undefined;
+  if (!LoadBalancerInfo && !given.LoadBalancerInfo) {
+    throw new Refusal('INVALID_APPSPEC', 'The service has no load balancer, which a CodeDeploy deployment needs.');
+  }
+  const standing = withCapacity(
+    specOf({ LoadBalancerInfo, PlatformVersion: platformVersion }, []),
+    capacityProviderStrategy,
+  );
+  return specOf({ ...propertiesOf(standing), ...given }, supplied ? supplied.Hooks : lastHooks);
+}
+
+export function withCapacity(spec: AppSpec, strategy: CapacityProviderStrategyItem[]): AppSpec {
+  const items = strategy.map(({ capacityProvider = '', base = 0, weight = 0 }) => ({
+    CapacityProvider: capacityProvider,
+    Base: base,
+    Weight: weight,
+  }));
+  const isFargate = items.every(({ CapacityProvider }) => CapacityProvider.startsWith('FARGATE'));
+  const properties = propertiesOf(spec);
+  return specOf(
+    {
+      ...properties,
+      CapacityProviderStrategy: items.length > 0 ? items : undefined,
+      PlatformVersion: isFargate ? properties.PlatformVersion : undefined,
+    },
+    spec.Hooks,
+  );
+}
+
+export function networkOf(service: Service): AppSpecProperties['NetworkConfiguration'] {
+  const vpc = placementOf(service).networkConfiguration?.awsvpcConfiguration;
+  return (
+    vpc && {
+      AwsvpcConfiguration: {
+        Subnets: vpc.subnets ?? [],
+        SecurityGroups: vpc.securityGroups,
+        AssignPublicIp: vpc.assignPublicIp,
+      },
+    }
+  );
+}
+
+export function appSpecText(spec: AppSpec, taskDefinition: string): string {
+  return JSON.stringify(specOf({ ...propertiesOf(spec), TaskDefinition: taskDefinition }, spec.Hooks));
+}

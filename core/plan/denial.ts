@@ -1,0 +1,23 @@
+import { shortName } from '../service.ts';
+import type { Definition } from '../task-definition.ts';
+
+export function explainDenial(said: string, definition: Definition | undefined): { message: string; hint?: string } {
+  const [, action, resource = ''] = /perform:? (\S+) on resource:? (\S+)/.exec(said) ?? [];
+  if (action === 'iam:PassRole') {
+    const fields = (['taskRoleArn', 'executionRoleArn'] as const).filter(
+      (field) => shortName(definition?.[field] ?? '') === shortName(resource),
+    );
+    const field = fields.join(' and ') || 'taskRoleArn or executionRoleArn';
+    return {
+      message: `The deploying role lacks iam:PassRole on ${resource}, the task definition's ${field}.`,
+      hint: "Allow iam:PassRole on it. With the stack, list it under the service's roles in the config.",
+    };
+  }
+  if (action === 'ecs:TagResource') {
+    return {
+      message: `The deploying role lacks ecs:TagResource on ${resource}, which the task definition's tags need.`,
+      hint: 'Allow ecs:TagResource where ecs:CreateAction is RegisterTaskDefinition.',
+    };
+  }
+  return { message: said };
+}

@@ -1,0 +1,102 @@
+import { isRecord } from '../fingerprint.ts';
+import { isSameImage } from '../image.ts';
+import { clip } from '../reasons.ts';
+import type { Change } from '../result.ts';
+import { shortName } from '../service.ts';
+import { containersOf, type Definition, sizeInUnits } from '../task-definition.ts';
+
+type Fields = Map<string, string>;
+
+/** What ECS fills in on registration, so that a file which leaves it out is no change. */
+const defaults: readonly [path: RegExp, value: string][] = [
+  [/^containers\.[^.]+\.cpu$/, '0'],
+  [/^containers\.[^.]+\.essential$/, 'true'],
+  [/\.portMappings\[\d+\]\.protocol$/, 'tcp'],
+  [/\.portMappings\[\d+\]\.hostPort$/, '0'],
+  [/\.healthCheck\.interval$/, '30'],
+  [/\.healthCheck\.timeout$/, '5'],
+  [/\.healthCheck\.retries$/, '3'],
+  [/^enableFaultInjection$/, 'false'],
+];
+
+/** Places where people keep keys and passwords. */
+const mayBeSecret = /\.(environment|options|dockerLabels|driverOpts|labels)\.|\.(command|entryPoint)$/;
+const isImage = /^containers\.[^.]+\.image$/;
+
+function byName<Entry>(entries: Entry[] | undefined, pair: (entry: Entry) => [string | undefined, unknown]) {
+  return Object.fromEntries((entries ?? []).map(pair).map(([name = '', value]) => [name, value ?? '']));
+}
+
+/** Lists whose order ECS does not keep become maps, and spellings that mean the same become one. */
+function normalize(definition: Definition): unknown {
+  const { containerDefinitions: _containers, tags, cpu, memory, taskRoleArn, executionRoleArn, ...rest } = definition;
+  const sharesPorts = definition.networkMode === 'awsvpc' || definition.networkMode === 'host';
+  const containers = containersOf(definition).map(({ name, environment, secrets, portMappings, ...container }) => [
+    name,
+    {
+      ...container,
+      environment: byName(environment, (entry) => [entry.name, entry.value]),
+      secrets: byName(secrets, (entry) => [entry.name, entry.valueFrom]),
+      portMappings: portMappings?.map((mapping) => ({ ...mapping, ...(sharesPorts && { hostPort: undefined }) })),
+    },
+  ]);
+  return {
+    ...rest,
+    cpu: cpu && sizeInUnits(cpu),
+    memory: memory && sizeInUnits(memory),
+    taskRoleArn: taskRoleArn && shortName(taskRoleArn),
+    executionRoleArn: executionRoleArn && shortName(executionRoleArn),
+    requiresCompatibilities: definition.requiresCompatibilities?.toSorted(),
+    tags: byName(tags, (tag) => [tag.key, tag.value]),
+    containers: Object.fromEntries(containers),
+  };
+}
+
+function flatten(value: unknown, path: string, into: Fields): Fields {
+  if (Array.isArray(value) && value.some(isRecord)) {
+    for (const [index, item] of value.entries()) flatten(item, `${path}[${index}]`, into);
+  } else if (isRecord(value)) {
+    for (const [key, item] of Object.entries(value)) flatten(item, path ? `${path}.${key}` : key, into);
+  } else if (Array.isArray(value) ? value.length > 0 : value !== undefined && value !== null) {
+    const text = Array.isArray(value) ? JSON.stringify(value) : String(value);
+    if (!defaults.some(([pattern, usual]) => usual === text && pattern.test(path))) into.set(path, text);
+  }
+  return into;
+}
+
+export const fieldsOf = (definition: Definition): Fields => flatten(normalize(definition), '', new Map());
+
+/** With every value in it: never to be stored or shown without `redact`. */
+export function differences(before: Definition, after: Definition): Change[] {
+  const [old, next] = [fieldsOf(before), fieldsOf(after)];
+  return [...new Set([...old.keys(), ...next.keys()])].flatMap((path) => {
+    const [from, to] = [old.get(path), next.get(path)];
+    if (from === to) return [];
+    const kind = from === undefined ? 'added' : to === undefined ? 'removed' : 'changed';
+    return { path, kind, from, to } as const;
+  });
+}
+
+export function isImageChange({ path }: Change): boolean {
+  return isImage.test(path);
+}
+
+/** The same but for how images are spelt: a tag and that tag with its digest are one image. */
+export function isSameDefinition(a: Definition, b: Definition): boolean {
+  return differences(a, b).every((change) => isImageChange(change) && isSameImage(change.from ?? '', change.to ?? ''));
+}
+
+const maxChanges = 60;
+
+/** Images first, since they are what people look for. */
+export function redact(changes: readonly Change[]): Change[] {
+  const shown = changes.toSorted((a, b) => Number(isImageChange(b)) - Number(isImageChange(a))).slice(0, maxChanges);
+  const cut: Change[] =
+    changes.length > maxChanges ? [{ path: `and ${changes.length - maxChanges} more`, kind: 'changed' }] : [];
+  const safe = shown.map(({ path, kind, from, to }) =>
+    mayBeSecret.test(path)
+      ? { path: clip(path, 200), kind }
+      : { path: clip(path, 200), kind, from: from && clip(from, 512), to: to && clip(to, 512) },
+  );
+  return [...safe, ...cut];
+}

@@ -1,0 +1,79 @@
+import type { Service } from '@aws-sdk/client-ecs';
+import type { ListedService } from '../catalog.ts';
+import { milliseconds } from '../duration.ts';
+import { fingerprint } from '../fingerprint.ts';
+import type { DeployRecord, Migrations, Plan } from '../record.ts';
+import { Refusal } from '../refusal.ts';
+import type { DeployRequest, OneOffTask } from '../request.ts';
+import { containersOf, type Definition, requireContainer } from '../task-definition.ts';
+import { placementOf } from './appspec.ts';
+
+const defaultTimeout = '30m';
+const maxOverridesLength = 8192;
+
+/** The config's tasks come first, and a request can only add to them. */
+export function oneOffTasks(deploy: DeployRecord, request: DeployRequest, listed?: ListedService): OneOffTask[] {
+  if (deploy.action === 'rollback') return [];
+  const isSkipped = deploy.action === 'run' || deploy.origin.skip?.includes('migrations');
+  return [...(isSkipped ? [] : (listed?.before ?? [])), ...(request.before ?? [])];
+}
+
+export function planMigrations(
+  tasks: OneOffTask[],
+  { service, definition, plan }: { service: Service; definition: Definition; plan: Plan },
+  ownFamily: boolean,
+): Migrations | undefined {
+  if (tasks.length === 0) return undefined;
+  const {
+    networkConfiguration,
+    launchType,
+    platformVersion,
+    capacityProviderStrategy: standing,
+  } = placementOf(service);
+  const strategy = plan.capacity?.to ?? standing;
+  const essential = containersOf(definition).filter((container) => container.essential !== false);
+  const candidates = [plan.containers, essential.map(({ name }) => name), [service.loadBalancers?.[0]?.containerName]];
+  const usual = candidates.find((names) => names.length === 1 && names[0])?.[0];
+  return {
+    tasks: tasks.map(({ container = usual, command, timeout = defaultTimeout }, index) => {
+      if (!container) {
+        throw new Refusal(
+          'CONTAINER_NOT_FOUND',
+          `before[${index}] could run in several containers.`,
+          'Name its container.',
+        );
+      }
+      requireContainer(definition, container, `before[${index}]`);
+      if (JSON.stringify({ containerOverrides: [{ name: container, command }] }).length > maxOverridesLength) {
+        throw new Refusal(
+          'INVALID_REQUEST',
+          `before[${index}].command is over ECS's ${maxOverridesLength} characters.`,
+        );
+      }
+      return { container, command: fingerprint(command, 12), timeoutMs: milliseconds(timeout) };
+    }),
+    ownFamily,
+    // A task inherits nothing from its service, and takes a launch type or a strategy but not both.
+    placement: {
+      networkConfiguration,
+      platformVersion,
+      ...(strategy?.length ? { capacityProviderStrategy: strategy } : { launchType }),
+    },
+    declined: 0,
+  };
+}
+
+/** The task that runs now or is next. */
+export function currentTask(migrations: Migrations) {
+  const index = migrations.tasks.findIndex(({ exitCode }) => exitCode === undefined);
+  const task = migrations.tasks[index];
+  return task && { ...task, index };
+}
+
+export function withTask(
+  migrations: Migrations,
+  index: number,
+  change: Partial<Migrations['tasks'][number]>,
+): Migrations {
+  return { ...migrations, tasks: migrations.tasks.map((task, at) => (at === index ? { ...task, ...change } : task)) };
+}

@@ -1,0 +1,77 @@
+import { type ListedService, listedRepositories } from '../catalog.ts';
+import type { AppSpec } from '../files/appspec-shape.ts';
+import { canonicalJson } from '../fingerprint.ts';
+import { repositoryOf } from '../image.ts';
+import { Refusal } from '../refusal.ts';
+import { shortName } from '../service.ts';
+import { containersOf, type Definition, imagesOf } from '../task-definition.ts';
+import { differences } from './diff.ts';
+
+/** Fields through which a task reaches beyond itself: into the host, other tasks, or other people's storage. */
+const privileged = [
+  /^(pidMode|ipcMode|networkMode|enableFaultInjection)$/,
+  /^volumes\[\d+\]\.(?!name$|configuredAtLaunch$)/,
+  /^containers\.[^.]+\.(privileged|dockerSecurityOptions|credentialSpecs)$/,
+  /^containers\.[^.]+\.linuxParameters\.(capabilities\.add|devices)/,
+];
+
+/** Whoever may deploy to a service may run code as that service, and must gain nothing more. */
+export function checkTrust(listed: ListedService, trusted: Definition, wanted: Definition): void {
+  const refuse = (what: string, hint?: string): never => {
+    throw new Refusal('NOT_ALLOWED', `${what} for ${listed.ref.cluster}/${listed.ref.name}.`, hint);
+  };
+  const family = listed.family ?? trusted.family;
+  if (wanted.family !== family) refuse(`Family ${wanted.family} is not ${family}, the one allowed`);
+
+  for (const field of ['taskRoleArn', 'executionRoleArn'] as const) {
+    const role = wanted[field];
+    const own = [trusted[field] ?? '', ...(listed.roles ?? [])].map(shortName);
+    if (role && !own.includes(shortName(role))) refuse(`The ${field} ${role} is not listed`);
+  }
+
+  const repositories = listedRepositories(listed);
+  const running = imagesOf(trusted);
+  for (const { name, image = '' } of containersOf(wanted)) {
+    if (image !== running[name] && !repositories.includes(repositoryOf(image))) {
+      refuse(`Image ${image} is not from a repository that is listed`);
+    }
+  }
+
+  const gain = differences(trusted, wanted).find(({ path, to }) => {
+    // A volume that loses its access point or root directory opens the whole file system.
+    const narrows = path.startsWith('volumes') ? !wanted.volumes?.length : to === undefined || to === 'false';
+    return !narrows && privileged.some((pattern) => pattern.test(path));
+  });
+  const path = gain?.path ?? newHostMount(trusted, wanted);
+  if (path)
+    refuse(`A request may not change ${path}`, "Change it where the service is defined, with its owner's rights.");
+}
+
+/** A volume that is already there must not reach another container, or become writable. */
+function newHostMount(trusted: Definition, wanted: Definition): string | undefined {
+  const onHost = (wanted.volumes ?? []).filter((volume) => volume.host?.sourcePath || volume.dockerVolumeConfiguration);
+  if (onHost.length === 0) return undefined;
+  const mountsOf = (definition: Definition) =>
+    containersOf(definition).flatMap(({ name, mountPoints = [], volumesFrom = [] }) => [
+      ...mountPoints
+        .filter(({ sourceVolume }) => onHost.some((volume) => volume.name === sourceVolume))
+        .map((mount) => `containers.${name}.mountPoints (${mount.sourceVolume}${mount.readOnly ? ', read-only' : ''})`),
+      ...volumesFrom.map(
+        (from) => `containers.${name}.volumesFrom (${from.sourceContainer}${from.readOnly ? ', read-only' : ''})`,
+      ),
+    ]);
+  const before = mountsOf(trusted);
+  return mountsOf(wanted).find((mount) => !before.includes(mount));
+}
+
+/** Hooks call functions with CodeDeploy's role, and the network decides what the tasks can reach. */
+export function checkAppSpecTrust(wanted: AppSpec, standing: AppSpec, network: unknown): void {
+  const hooksOf = (spec: AppSpec) => canonicalJson(Object.assign({}, ...(spec.Hooks ?? [])));
+  if (hooksOf(wanted) !== hooksOf(standing)) {
+    throw new Refusal('NOT_ALLOWED', "A request's AppSpec may not change the hooks.", 'Deploy it once with --direct.');
+  }
+  const asked = wanted.Resources[0].TargetService.Properties.NetworkConfiguration;
+  if (asked && canonicalJson(asked) !== canonicalJson(network)) {
+    throw new Refusal('NOT_ALLOWED', "A request's AppSpec may not change the network.", 'Leave that key out.');
+  }
+}
