@@ -1,0 +1,166 @@
+import { type ListedService, pathCluster } from '../core/catalog.ts';
+import { milliseconds } from '../core/duration.ts';
+import { isRecord } from '../core/fingerprint.ts';
+import { activeTopic, type DeployItem, keys } from '../core/items.ts';
+import { didYouMean } from '../core/nearest.ts';
+import { deployIdOf, type Execution, splitInput } from '../core/origin.ts';
+import { clip, reason } from '../core/reasons.ts';
+import { type DeployRecord, ended, hasActed, inPhase, paused, type TargetedRecord } from '../core/record.ts';
+import { Refusal } from '../core/refusal.ts';
+import { type DeployRequest, parseRequest } from '../core/request.ts';
+import { nameService } from '../core/service.ts';
+import { defaultTimeoutMs } from '../core/verdict/limits.ts';
+import { newRecord } from '../core/view.ts';
+import { enqueue } from './flow/enqueue.ts';
+import { requestCancel } from './flow/operator.ts';
+import { takenOver } from './flow/recovery.ts';
+import { claimKey } from './flow/start.ts';
+import { follow, owns, type StepPorts } from './flow/step.ts';
+import { eventTopics, subscribe } from './flow/subscriptions.ts';
+import { withLogging } from './logging.ts';
+import type { Ports } from './ports.ts';
+
+type AdmitPorts = StepPorts & Pick<Ports, 'home' | 'config' | 'waker'>;
+
+export interface AdmitEvent {
+  input: unknown;
+  execution: Execution;
+}
+
+/** After this many deaths the fault is in the deploy itself, and it is ended so that the lock is freed. */
+const mostRecoveries = 8;
+
+/** Validates the request, finds its service, and takes a place in that service's queue. */
+export function createAdmit(ports: AdmitPorts) {
+  return withLogging(
+    ports,
+    async ({ input, execution }: AdmitEvent, logger): Promise<DeployRecord> => {
+      const { request, origin } = splitInput(input);
+      const blank = newRecord(deployIdOf(input, execution), execution.arn, origin, Date.parse(execution.startedAt));
+      const deploy = await admit(ports, blank, request).catch((error: unknown) => {
+        if (!(error instanceof Refusal)) throw error;
+        return ended({ ...blank, named: namesIn(request) }, 'REJECTED', error.reason, Date.now());
+      });
+      logger.info(deploy.message, { phase: deploy.phase, next: deploy.next });
+      return deploy;
+    },
+    ({ input, execution }) => deployIdOf(input, execution),
+  );
+}
+
+function namesIn(request: unknown): DeployRecord['named'] {
+  if (!isRecord(request) || typeof request.service !== 'string') return undefined;
+  const cluster = typeof request.cluster === 'string' ? request.cluster : 'default';
+  return { cluster: clip(cluster, 600), name: clip(request.service, 600) };
+}
+
+async function admit(ports: AdmitPorts, blank: DeployRecord, unparsed: unknown): Promise<DeployRecord> {
+  const request = parseRequest(unparsed);
+  const named = nameService(request);
+  const listed = await ports.config.find(named);
+  const target = listed?.ref ?? { ...ports.home, ...named };
+  const action = request.action ?? 'deploy';
+  const fresh = {
+    ...blank,
+    target,
+    action,
+    metadata: request.metadata ?? {},
+    settings: settingsFor(blank, request, listed),
+  };
+
+  const earlier = blank.origin.recovers ? await inherit(ports, fresh) : undefined;
+  if (earlier && earlier.deploy.step > 0) return resume(earlier, fresh);
+  if (!listed && ports.config.enforced && !earlier) {
+    const paths = (await ports.config.services()).map((service) => `${pathCluster(service)}/${service.ref.name}`);
+    const asked = `${named.cluster}/${named.name}`;
+    throw new Refusal('SERVICE_NOT_LISTED', `The config does not list service ${asked}.${didYouMean(asked, paths)}`);
+  }
+  if (action === 'cancel') return cancel(ports, fresh, request);
+
+  const id = await claimKey(ports.store, target, request, blank.id);
+  const key = keys.deploy(target, id);
+  // Subscribed first, so that recovery knows of the deploy before it can hold a lock.
+  await subscribe(ports.store, { ...fresh, id }, id === blank.id ? [activeTopic, ...eventTopics(fresh)] : []);
+  const first: DeployItem = { deploy: { ...fresh, id }, updatedAt: Date.now(), wakes: 0 };
+  const item =
+    id === blank.id ? await ports.store.update(key, (current) => current ?? first) : await ports.store.get(key);
+  if (!item || !owns(fresh, item)) return follow({ ...fresh, id }, item, true);
+  if (item.deploy.step > 0) return item.deploy;
+
+  const needsNoLock = action === 'watch' || request.dryRun;
+  const admitted: TargetedRecord = needsNoLock
+    ? { ...inPhase(fresh, 'planning', Date.now()), next: 'proceed', message: 'Reading the service.' }
+    : await enqueue(ports, fresh, request, item);
+  const deploy = { ...admitted, step: 1, wakesSeen: item.wakes };
+  const stored = await ports.store.update(key, (current) =>
+    current && owns(deploy, current) && current.deploy.step === 0
+      ? { ...current, deploy, updatedAt: Date.now() }
+      : current,
+  );
+  return stored && owns(deploy, stored) ? stored.deploy : follow(deploy, stored);
+}
+
+function settingsFor(
+  { origin }: DeployRecord,
+  request: DeployRequest,
+  listed?: ListedService,
+): DeployRecord['settings'] {
+  const { action = 'deploy' } = request;
+  const defaults = listed?.defaults ?? {};
+  const timeout = request.timeout ?? defaults.timeout;
+  const verify = action === 'deploy' && listed?.verify !== undefined && !origin.skip?.includes('verification');
+  // A gate means nothing if a request can keep what fails it, and a bare family must not be left on a failure.
+  const mustRollBack = action === 'deploy' && (verify || listed?.pattern !== undefined);
+  return {
+    timeoutMs: timeout === undefined ? defaultTimeoutMs : milliseconds(timeout),
+    // Nor may a request wave through the crashes that a bake is there to catch.
+    maxFailedTasks: verify
+      ? lowest(request.maxFailedTasks, defaults.maxFailedTasks)
+      : (request.maxFailedTasks ?? defaults.maxFailedTasks),
+    capsFailures: verify && defaults.maxFailedTasks === undefined,
+    rollback: mustRollBack || (request.rollback ?? (action !== 'watch' && (defaults.rollback ?? true))),
+    verify,
+    keepBlue: listed?.keepBlue === true,
+  };
+}
+
+function lowest(a: number | undefined, b: number | undefined): number | undefined {
+  return a === undefined || b === undefined ? (a ?? b) : Math.min(a, b);
+}
+
+function inherit(ports: AdmitPorts, { target, id, execution }: TargetedRecord) {
+  return ports.store.update(keys.deploy(target, id), (item) => item && takenOver(item, execution));
+}
+
+/** Poll works out from the stored record what is next, including a write that is in doubt. */
+function resume({ deploy, recoveries = 0, attempts = {} }: DeployItem, fresh: TargetedRecord): DeployRecord {
+  const now = Date.now();
+  if (deploy.verdict) return { ...deploy, next: 'end' };
+  if (recoveries > mostRecoveries) {
+    return ended(deploy, 'TIMED_OUT', reason('INTERNAL_ERROR', `Its execution died ${recoveries} times.`), now);
+  }
+  const hasBegun = hasActed(deploy) || attempts.start !== undefined || attempts['run-task'] !== undefined;
+  if (fresh.origin.recovers === 'aborted' && !hasBegun && attempts.register === undefined) {
+    return ended(
+      deploy,
+      'CANCELLED',
+      reason('CANCELLED', 'Its execution was aborted before it had changed anything.'),
+      now,
+    );
+  }
+  return paused(deploy, 1);
+}
+
+/** The execution repeats the result of the deploy that it cancels. */
+async function cancel(ports: AdmitPorts, deploy: TargetedRecord, { deployId }: DeployRequest): Promise<DeployRecord> {
+  const { target, origin } = deploy;
+  const id = deployId ?? (await ports.store.get(keys.service(target)))?.holder?.id;
+  const item = id ? await requestCancel(ports, target, id, origin.actor ?? `someone at the ${origin.via}`) : undefined;
+  if (!id || !item || (item.result && !item.cancel)) {
+    throw new Refusal(
+      'DEPLOY_NOT_FOUND',
+      `Service ${target.name} has no running deploy${deployId ? ` ${deployId}` : ''}.`,
+    );
+  }
+  return follow({ ...deploy, id }, item);
+}

@@ -1,0 +1,46 @@
+import { updateService } from '../aws/ecs-services.ts';
+import type { TargetedRecord } from '../core/record.ts';
+import { type BlueGreen, findBlueGreen, startBlueGreen } from './flow/codedeploy-rollout.ts';
+import { planned, planningAgain, reasonNotToStart, rollingOut, scaling } from './flow/start-rollout.ts';
+import { type StepPorts, step } from './flow/step.ts';
+import { writeOnce } from './flow/writes.ts';
+import type { Ports } from './ports.ts';
+
+/** Starts a blue/green deployment of a service with the CODE_DEPLOY controller. */
+export function createCreateDeployment(ports: StepPorts & Pick<Ports, 'ecs' | 'codeDeploy'>) {
+  return step(ports, (turn) => {
+    const { deploy, item } = turn;
+    const { plan, requested } = planned(turn);
+    const { group, appSpec, desiredCount } = plan;
+    if (!group || !appSpec) throw new Error('The plan has no deployment group.');
+    const wanted: BlueGreen = {
+      group,
+      appSpec,
+      taskDefinition: requested,
+      deploymentConfig: deploy.action === 'rollback' ? 'CodeDeployDefault.ECSAllAtOnce' : plan.deploymentConfig,
+      description: `Slipway deploy ${deploy.id}`,
+      autoRollback: deploy.settings.rollback,
+      earlierIds: plan.knownIds,
+    };
+    return writeOnce<TargetedRecord>(turn, 'start', {
+      // A repeat is refused while the first holds the group, but a cancel must not leave that one behind unseen.
+      harmfulToRepeat: item.cancel !== undefined,
+      find: async () => {
+        const found = plan.scaleOnly ? undefined : await findBlueGreen(ports, turn, wanted);
+        return found && rollingOut(deploy, found);
+      },
+      instead: () => reasonNotToStart(ports, turn),
+      send: async () => {
+        if (desiredCount !== undefined) await updateService(ports.ecs(deploy.target), deploy.target, { desiredCount });
+        if (plan.scaleOnly) return scaling(turn);
+        const started = await startBlueGreen(ports, turn, wanted);
+        if ('id' in started) return rollingOut(deploy, started);
+        const { blockedBy } = started;
+        return planningAgain(
+          { ...deploy, blockedBy },
+          `Waiting, because ${blockedBy ?? 'a deployment'} holds the group.`,
+        );
+      },
+    });
+  });
+}

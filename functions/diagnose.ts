@@ -1,0 +1,94 @@
+import type { Service } from '@aws-sdk/client-ecs';
+import { describeService } from '../aws/ecs-services.ts';
+import { deregisterTaskDefinition } from '../aws/ecs-task-definitions.ts';
+import { emptyService, keys } from '../core/items.ts';
+import { deployIdOf, type Execution, splitInput } from '../core/origin.ts';
+import { isSuccess } from '../core/outcome.ts';
+import { type DeployRecord, withWarnings } from '../core/record.ts';
+import { shortName } from '../core/service.ts';
+import { asOf, revisionsInUse } from '../core/verdict/ecs-service.ts';
+import { newRecord, resultOf, withVerdict } from '../core/view.ts';
+import { type FindingsPorts, gatherFindings } from './flow/findings.ts';
+import { optional, type StepEvent, type StepPorts, step, type Turn } from './flow/step.ts';
+import { isInDoubt } from './flow/writes.ts';
+import type { Handler } from './logging.ts';
+import type { Ports } from './ports.ts';
+
+type DiagnosePorts = StepPorts & FindingsPorts & Pick<Ports, 'config'>;
+
+const mostUnretired = 20;
+
+/** Turns a verdict into the result, with its cause and evidence, and clears away revisions that did not stay live. */
+export function createDiagnose(ports: DiagnosePorts): Handler<StepEvent & { execution: Execution }, DeployRecord> {
+  const diagnose = step(ports, async (turn) => {
+    const known = turn.item.result ?? turn.deploy.result;
+    if (known) return { ...turn.deploy, result: known };
+    turn.deploy = withVerdict(turn.deploy, Date.now(), isInDoubt(turn, 'start'));
+    const { deploy } = turn;
+    const { target, failure, live, action } = deploy;
+    const listed = await ports.config.find(target);
+    const holdsLock = deploy.lockedAt !== undefined;
+    const inherited = holdsLock ? ((await turn.store.get(keys.service(target)))?.unretired ?? []) : [];
+    const spare = [...new Set([...inherited, ...deploy.registered])].filter((arn) => arn !== live);
+
+    const service =
+      failure || spare.length > 0
+        ? await optional(turn, 'read the service', () => describeService(ports.ecs(target), target))
+        : undefined;
+    const findings = await gatherFindings(ports, turn, service);
+    if (spare.length + inherited.length > 0) await retire(ports, turn, spare, service, listed?.pattern !== undefined);
+
+    const warned = withWarnings(deploy, turn.warnings);
+    const result = resultOf(warned, { ...findings, approvals: turn.item.decisions }, Date.now());
+    const isLive =
+      isSuccess(result.outcome) && result.reason.code !== 'DRY_RUN' && (action === 'deploy' || action === 'rollback');
+    return { ...warned, result, movesSchedules: isLive && Boolean(listed?.schedules?.length) };
+  });
+
+  return async (event, context) => {
+    // When Admit itself failed there is no record, only the error that the machine caught.
+    const { input, execution } = event;
+    const startedAt = Date.parse(execution.startedAt);
+    const deploy = event.deploy.version
+      ? event.deploy
+      : {
+          ...newRecord(deployIdOf(input, execution), execution.arn, splitInput(input).origin, startedAt),
+          error: event.deploy as DeployRecord['error'],
+        };
+    return diagnose({ deploy }, context);
+  };
+}
+
+/**
+ * A bare family means its newest active revision, so one that Slipway registered and that did not stay live must go.
+ * One that still runs is left for a later deploy, unless infrastructure code could pick it up first.
+ */
+async function retire(
+  ports: DiagnosePorts,
+  turn: Turn,
+  spare: string[],
+  service: Service | undefined,
+  isBareFamily: boolean,
+) {
+  const { target, verdict, rollout, requested } = turn.deploy;
+  const isFresh = service && asOf(service) >= (rollout?.createdAt ?? 0) - 5000;
+  const isUndone = turn.deploy.rollback !== undefined && /^(ROLLED_BACK|CANCELLED)$/.test(verdict?.outcome ?? '');
+  const isSafe = (arn: string) => {
+    const isOurs = turn.deploy.registered.includes(arn);
+    if (isOurs && (arn !== requested || (!rollout && !isInDoubt(turn, 'start')))) return true;
+    // The look that gave the verdict already saw it gone, which a later but staler one need not.
+    if (isOurs && (isUndone || (isBareFamily && verdict?.outcome !== 'TIMED_OUT'))) return true;
+    // Whoever deployed over us may still roll back to it.
+    if (isOurs && verdict?.outcome === 'SUPERSEDED') return false;
+    return isFresh && !revisionsInUse(service).includes(arn);
+  };
+  const left: string[] = [];
+  for (const arn of spare) {
+    const deregister = () => deregisterTaskDefinition(ports.ecs(target), arn).then(() => true);
+    if (!isSafe(arn) || !(await optional(turn, `deregister ${shortName(arn)}`, deregister))) left.push(arn);
+  }
+  await turn.store.update(keys.service(target), (state = emptyService) => ({
+    ...state,
+    unretired: left.slice(-mostUnretired),
+  }));
+}

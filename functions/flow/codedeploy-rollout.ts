@@ -1,0 +1,87 @@
+import { type AutoRollbackEvent, CreateDeploymentCommand } from '@aws-sdk/client-codedeploy';
+import { sentOnce } from '../../aws/clients.ts';
+import { deploymentsSince, getDeployment } from '../../aws/codedeploy-deployments.ts';
+import { errorName, errorText, isDenied } from '../../aws/errors.ts';
+import { minute } from '../../core/duration.ts';
+import type { AppSpec } from '../../core/files/appspec-shape.ts';
+import { appSpecText } from '../../core/plan/appspec.ts';
+import type { DeploymentGroup } from '../../core/record.ts';
+import type { Ports } from '../ports.ts';
+import type { Started } from './start-rollout.ts';
+import type { Turn } from './step.ts';
+import { NotYet } from './step-errors.ts';
+
+type CodeDeployPorts = Pick<Ports, 'codeDeploy'>;
+
+export interface BlueGreen {
+  group: DeploymentGroup;
+  appSpec: AppSpec;
+  taskDefinition: string;
+  deploymentConfig?: string;
+  /** There is no client token, so the description is how a deployment is known to be ours. */
+  description: string;
+  autoRollback: boolean;
+  earlierIds: string[];
+}
+
+function startedAs({ taskDefinition, earlierIds }: BlueGreen, id: string, createdAt = Date.now()): Started {
+  return { id, taskDefinition, earlierIds, createdAt };
+}
+
+/** Either ours has started, or another deployment holds the group. */
+export async function startBlueGreen(
+  ports: CodeDeployPorts,
+  turn: Turn,
+  wanted: BlueGreen,
+): Promise<Started | { blockedBy: string | undefined }> {
+  const { group } = wanted;
+  const client = ports.codeDeploy(turn.deploy.target);
+  const events = new Set([
+    ...group.rollbackEvents,
+    'DEPLOYMENT_FAILURE',
+    ...(group.hasAlarms ? ['DEPLOYMENT_STOP_ON_ALARM'] : []),
+  ]);
+  const command = new CreateDeploymentCommand({
+    applicationName: group.application,
+    deploymentGroupName: group.name,
+    deploymentConfigName: wanted.deploymentConfig,
+    description: wanted.description,
+    revision: {
+      revisionType: 'AppSpecContent',
+      appSpecContent: { content: appSpecText(wanted.appSpec, wanted.taskDefinition) },
+    },
+    // A failed deployment cannot be stopped any more, so only CodeDeploy itself can take its green tasks away.
+    autoRollbackConfiguration: wanted.autoRollback
+      ? { enabled: true, events: [...events] as AutoRollbackEvent[] }
+      : undefined,
+  });
+  try {
+    return startedAs(wanted, (await client.send(sentOnce(command))).deploymentId ?? '');
+  } catch (error) {
+    if (errorName(error) !== 'DeploymentLimitExceededException') throw error;
+    const blockedBy = /\bd-[A-Z0-9]+\b/i.exec(errorText(error))?.[0];
+    if (!blockedBy || Object.keys(turn.item.attempts ?? {}).length === 0) return { blockedBy };
+    // After a lost reply, what holds the group may be our own.
+    const holder = await getDeployment(client, blockedBy);
+    if (!holder) throw new NotYet(`CodeDeploy does not show ${blockedBy} yet.`);
+    return holder.description === wanted.description
+      ? startedAs(wanted, blockedBy, holder.createTime?.getTime())
+      : { blockedBy };
+  }
+}
+
+export async function findBlueGreen(
+  ports: CodeDeployPorts,
+  { deploy }: Turn,
+  wanted: BlueGreen,
+): Promise<Started | undefined> {
+  const client = ports.codeDeploy(deploy.target);
+  const recent = await deploymentsSince(client, wanted.group, deploy.startedAt - minute).catch((error: unknown) =>
+    // Sending it again finds it too, for as long as it holds the group.
+    isDenied(error) ? [] : Promise.reject(error),
+  );
+  const ours = recent.find(
+    ({ description, creator }) => description === wanted.description && creator !== 'codeDeployRollback',
+  );
+  return ours?.deploymentId ? startedAs(wanted, ours.deploymentId, ours.createTime?.getTime()) : undefined;
+}

@@ -1,0 +1,172 @@
+import type { Service, Task } from '@aws-sdk/client-ecs';
+import { lastLogLines } from '../../aws/container-logs.ts';
+import { findTaskDefinition } from '../../aws/ecs-task-definitions.ts';
+import { describeTasks, serviceTasks } from '../../aws/ecs-tasks.ts';
+import { healthCheckPath, targetHealth } from '../../aws/target-groups.ts';
+import { culpritOf } from '../../core/diagnosis/culprit.ts';
+import { diagnose } from '../../core/diagnosis/diagnose.ts';
+import { consoleLinks } from '../../core/diagnosis/links.ts';
+import { type LogStream, logStreamOf, withoutEnvironment } from '../../core/diagnosis/logs.ts';
+import { timelineOf } from '../../core/diagnosis/timeline.ts';
+import { clip } from '../../core/reasons.ts';
+import type { Evidence } from '../../core/result.ts';
+import type { Definition } from '../../core/task-definition.ts';
+import { eventsSince, timeOf } from '../../core/verdict/ecs-service.ts';
+import { summarizeTask } from '../../core/verdict/stopped-tasks.ts';
+import { type Findings, iso, noEvidence } from '../../core/view.ts';
+import type { Ports } from '../ports.ts';
+import { optional, type Turn } from './step.ts';
+
+export type FindingsPorts = Pick<Ports, 'ecs' | 'logs' | 'elb'>;
+
+const logLines = 30;
+const mostEvents = 15;
+
+/** Gathers the evidence, after any rollback has been made. Every call here is optional. */
+export async function gatherFindings(
+  ports: FindingsPorts,
+  turn: Turn,
+  service: Service | undefined,
+): Promise<Findings> {
+  const { deploy } = turn;
+  const { rollout, failure, target, verdict } = deploy;
+  const ecs = ports.ecs(target);
+  const oneOff = await oneOffLogs(ports, turn);
+  if (!failure) {
+    const isRolledOut = rollout && verdict?.outcome === 'SUCCEEDED' && rollout.highs.running > 0;
+    const tasks = isRolledOut
+      ? await optional(turn, 'read a task for the timeline', () => serviceTasks(ecs, target, 'RUNNING', 10))
+      : [];
+    const first = earliest(tasks?.filter((task) => task.taskDefinitionArn === rollout?.taskDefinition));
+    const evidence = {
+      ...noEvidence,
+      ...oneOff.evidence,
+      links: consoleLinks(deploy, oneOff.evidence.stoppedTasks?.[0]?.taskArn, oneOff.stream),
+    };
+    return { evidence, timeline: timelineOf(deploy, first) };
+  }
+
+  // Tasks that were still stopping when they were counted have their exit codes by now.
+  const samples = rollout?.samples ?? [];
+  const fresh = await optional(turn, 'read the stopped tasks', () =>
+    describeTasks(
+      ecs,
+      target.cluster,
+      samples.map(({ taskArn }) => taskArn),
+    ),
+  );
+  const stoppedTasks = samples.map((sample) => {
+    const task = fresh?.find(({ taskArn }) => taskArn === sample.taskArn);
+    return task ? summarizeTask(task) : sample;
+  });
+  const [sample] = stoppedTasks;
+  const definition = sample && (await definitionOf(ports, turn, rollout?.taskDefinition));
+  const suspects = [
+    ...(deploy.plan?.containers ?? []),
+    ...(service?.loadBalancers ?? []).flatMap((entry) => entry.containerName ?? []),
+  ];
+  const culprit = sample && culpritOf(sample, definition, suspects);
+  const stream =
+    sample?.startedAt || culprit?.exitCode !== undefined
+      ? definition && sample && culprit && logStreamOf(definition, culprit.name, sample.taskArn)
+      : undefined;
+
+  const group = rollout?.latest?.targetGroupArn;
+  const isBalancerInvolved =
+    group && (failure.kind === 'timeout' || stoppedTasks.some((task) => /ELB/.test(task.stoppedReason ?? '')));
+  const [logs, targets, path] = await Promise.all([
+    readLogs(ports, turn, stream, definition),
+    isBalancerInvolved ? optional(turn, 'read target health', () => targetHealth(ports.elb(target), group)) : [],
+    isBalancerInvolved
+      ? optional(turn, "read the target group's health check", () => healthCheckPath(ports.elb(target), group))
+      : undefined,
+  ]);
+  const evidence: Evidence = {
+    ...noEvidence,
+    ...deploy.noted,
+    stoppedTasks: [...stoppedTasks, ...(deploy.rollback?.watch.samples.slice(0, 1) ?? [])],
+    events: service ? tellingEvents(service, rollout?.createdAt ?? deploy.startedAt) : [],
+    logs,
+    targetHealth: (targets ?? []).filter(({ state }) => state !== 'healthy').slice(0, 10),
+    links: consoleLinks(deploy, sample?.taskArn, stream),
+  };
+  const clues = {
+    evidence: { ...evidence, stoppedTasks },
+    failedCount: rollout?.failedCount ?? 0,
+    definition,
+    service,
+    suspects,
+    healthCheckPath: path,
+  };
+  // A deploy that was failing and was then overtaken or lost sight of ends for that reason, not this one.
+  const isTheReason = verdict?.reason.code === failure.reason.code;
+  const cause = isTheReason ? diagnose(failure, clues) : undefined;
+  const isStranded = verdict?.outcome === 'ROLLBACK_FAILED';
+  return {
+    evidence,
+    timeline: timelineOf(deploy, earliest(fresh)),
+    reason:
+      cause && isStranded
+        ? { ...cause, hint: `The rollback failed too, so look at the service now. ${cause.hint}` }
+        : cause,
+  };
+}
+
+const earliest = (tasks: Task[] | undefined) => tasks?.toSorted((a, b) => timeOf(a.createdAt) - timeOf(b.createdAt))[0];
+
+async function definitionOf(
+  ports: FindingsPorts,
+  turn: Turn,
+  arn: string | undefined,
+): Promise<Definition | undefined> {
+  if (!arn) return undefined;
+  const found = await optional(turn, 'read the task definition', () =>
+    findTaskDefinition(ports.ecs(turn.deploy.target), arn),
+  );
+  return found?.definition;
+}
+
+async function readLogs(
+  ports: FindingsPorts,
+  turn: Turn,
+  stream: LogStream | undefined,
+  definition: Definition | undefined,
+) {
+  if (!stream || !definition) return [];
+  const { target } = turn.deploy;
+  const client = ports.logs({ ...target, region: stream.region ?? target.region });
+  const lines = await optional(turn, `read the logs of ${stream.container}`, () =>
+    lastLogLines(client, stream, logLines),
+  );
+  return withoutEnvironment(lines ?? [], definition);
+}
+
+async function oneOffLogs(
+  ports: FindingsPorts,
+  turn: Turn,
+): Promise<{ evidence: Partial<Evidence>; stream?: LogStream }> {
+  const { migrations, requested, target, verdict, failure } = turn.deploy;
+  const ran = (migrations?.tasks ?? []).flatMap(({ container, taskArn }) => (taskArn ? [{ container, taskArn }] : []));
+  const last = ran.at(-1);
+  if (!last || failure) return { evidence: {} };
+  const definition = await definitionOf(ports, turn, migrations?.taskDefinition ?? requested);
+  const streams = ran.map(({ container, taskArn }) => definition && logStreamOf(definition, container, taskArn));
+  const logs = await Promise.all(streams.map((stream) => readLogs(ports, turn, stream, definition)));
+  const stopped = verdict?.reason.code.startsWith('MIGRATION_')
+    ? await optional(turn, 'read the one-off task', () =>
+        describeTasks(ports.ecs(target), target.cluster, [last.taskArn]),
+      )
+    : [];
+  return { evidence: { logs: logs.flat(), stoppedTasks: (stopped ?? []).map(summarizeTask) }, stream: streams.at(-1) };
+}
+
+/** Oldest first. A crash loop's routine starts and stops would crowd out the one event that explains it. */
+function tellingEvents(service: Service, since: number): Evidence['events'] {
+  const isRoutine = (message = '') =>
+    /has (started|stopped) \d+|(de)?registered \d+ targets|has begun draining|steady state\.$/.test(message);
+  return eventsSince(service, since)
+    .sort((a, b) => Number(isRoutine(a.message)) - Number(isRoutine(b.message)))
+    .slice(0, mostEvents)
+    .sort((a, b) => timeOf(a.createdAt) - timeOf(b.createdAt))
+    .map(({ createdAt, message = '' }) => ({ at: iso(timeOf(createdAt)), message: clip(message, 500) }));
+}

@@ -1,0 +1,66 @@
+import { architecturesOf, findEcrImage } from '../../aws/ecr-images.ts';
+import { ecrRepositoryOf, isSameImage, pinImage, splitImage } from '../../core/image.ts';
+import { Refusal } from '../../core/refusal.ts';
+import type { Images } from '../../core/task-definition.ts';
+import type { Ports } from '../ports.ts';
+import { optional, preferred, type Turn } from './step.ts';
+
+export interface ImageCheck {
+  /** As the request and its base spell them. */
+  wanted: Images;
+  /** As the revision in service spells them. */
+  current: Images;
+  /** The same, with the digests that run. */
+  running: Images;
+  architecture?: string;
+  /** The architecture differs from the one in service, so images that stay must be checked too. */
+  isNewArchitecture: boolean;
+}
+
+/**
+ * Checks each image in ECR and pins it to its digest, so that what was checked is what runs.
+ * An image that turns out to be the one running keeps its present spelling.
+ */
+export async function resolveImages(ports: Pick<Ports, 'ecr'>, turn: Turn, check: ImageCheck): Promise<Images> {
+  const lookups = new Map<string, Promise<string>>();
+  const resolved = Object.entries(check.wanted).map(async ([name, image]) => {
+    const running = Object.hasOwn(check.running, name) ? check.running[name] : undefined;
+    const lookup = lookups.get(image) ?? lookUp(ports, turn, image, check, running);
+    lookups.set(image, lookup);
+    const pinned = await lookup;
+    if (running === undefined || !isSameImage(pinned, running)) return [name, pinned] as const;
+
+    const isCertain = splitImage(pinned).digest && splitImage(running).digest;
+    // A digest is new information even about a tag that is already there, if the caller gave it.
+    if (!isCertain && (turn.request.force || splitImage(image).digest)) return [name, pinned] as const;
+    if (!isCertain) turn.warnings.push(`Whether ${image} was pushed again cannot be known. If it was, use force.`);
+    return [name, check.current[name] ?? pinned] as const;
+  });
+  // Every lookup ends before the step does, whichever of them refuses.
+  await Promise.allSettled(resolved);
+  return Object.fromEntries(await Promise.all(resolved));
+}
+
+async function lookUp(ports: Pick<Ports, 'ecr'>, turn: Turn, image: string, check: ImageCheck, running?: string) {
+  const repository = ecrRepositoryOf(image);
+  if (!repository) return image;
+  const ecr = ports.ecr({ ...turn.deploy.target, region: repository.region });
+  const answer = await preferred(turn, `check ${image} in ECR`, async () => ({
+    found: await findEcrImage(ecr, repository, image),
+  }));
+  if (!answer) return image;
+  const { found } = answer;
+  if (!found) throw new Refusal('IMAGE_NOT_FOUND', `Image ${image} is not in ECR.`);
+
+  const { architecture } = check;
+  if (architecture && (check.isNewArchitecture || splitImage(running ?? '').digest !== found.digest)) {
+    const built = await optional(turn, `read the architecture of ${image}`, () =>
+      architecturesOf(ecr, repository, found),
+    );
+    if (built?.length && !built.includes(architecture)) {
+      const message = `Image ${image} is built for ${built.join(', ')}, but the task runs on ${architecture}.`;
+      throw new Refusal('WRONG_ARCHITECTURE', message);
+    }
+  }
+  return pinImage(image, found.digest);
+}

@@ -1,0 +1,197 @@
+import type { Service, Task } from '@aws-sdk/client-ecs';
+import { getDeployment, getDeploymentTarget } from '../../aws/codedeploy-deployments.ts';
+import { describeServiceDeployment, findServiceDeploymentArn } from '../../aws/ecs-service-deployments.ts';
+import { describeService } from '../../aws/ecs-services.ts';
+import { serviceTasks } from '../../aws/ecs-tasks.ts';
+import { errorName, errorText, httpStatus, isCredentialsError, isTransient } from '../../aws/errors.ts';
+import { targetHealth } from '../../aws/target-groups.ts';
+import { sightCodeDeploy } from '../../core/verdict/codedeploy-sighting.ts';
+import { asOf, isDeleted, timeOf } from '../../core/verdict/ecs-service.ts';
+import { sightEcs } from '../../core/verdict/ecs-sighting.ts';
+import { shiftsTraffic } from '../../core/verdict/ecs-stages.ts';
+import { isOverdue } from '../../core/verdict/judge.ts';
+import { isBeingUndone, type Sighting } from '../../core/verdict/sighting.ts';
+import { sightFirstTaskSet, sightScaling } from '../../core/verdict/steady-sighting.ts';
+import { isFailure, ranOtherDigests, stoppedTime } from '../../core/verdict/stopped-tasks.ts';
+import type { Observation, Watch } from '../../core/verdict/watch.ts';
+import type { Ports } from '../ports.ts';
+import type { Turn } from './step.ts';
+
+export type ObservePorts = Pick<Ports, 'ecs' | 'codeDeploy' | 'elb'>;
+
+export interface Look {
+  observation: Observation;
+  /** With what the look learnt about how to look. */
+  watch: Watch;
+  asOf?: number;
+  /** Tasks of a rollback run other digests than the earlier revision did. */
+  drifted?: boolean;
+}
+
+/** Listing stopped tasks is skipped while nothing about the service changes, but never for more looks than this. */
+const mostSkippedScans = 5;
+
+/** One look at a rollout or a rollback. It makes only the calls that the judgement can use this time. */
+export class Observer {
+  private readonly ports: ObservePorts;
+  private readonly turn: Turn;
+  private watch: Watch;
+
+  constructor(ports: ObservePorts, turn: Turn, watch: Watch) {
+    this.ports = ports;
+    this.turn = turn;
+    this.watch = watch;
+  }
+
+  async look(isHinted: boolean): Promise<Look> {
+    const { target, plan } = this.turn.deploy;
+    try {
+      const service = await describeService(this.ports.ecs(target), target);
+      if (!service || isDeleted(service, plan?.serviceCreatedAt)) return this.only({ sighting: { state: 'deleted' } });
+      const sighting = await this.sight(service);
+      const scan = await this.scan(service, sighting, isHinted);
+      const healthy = await this.countHealthy(sighting);
+      const drifted = await this.hasDrifted(sighting, scan.failedTasks);
+      return { observation: { sighting, ...scan, healthy }, watch: this.watch, asOf: asOf(service), drifted };
+    } catch (error) {
+      if (errorName(error) === 'ClusterNotFoundException') return this.only({ sighting: { state: 'deleted' } });
+      if (!isTransient(error) && !httpStatus(error) && !isCredentialsError(error)) throw error;
+      return this.only({ sighting: { state: 'unseen' }, unreadable: `${errorName(error)}: ${errorText(error)}` });
+    }
+  }
+
+  private only(observation: Observation): Look {
+    return { observation, watch: this.watch };
+  }
+
+  /** A read that the verdict can do without. Once refused it is not tried again; a passing fault is the caller's. */
+  private async unlessRefused<T>(name: string, what: string, call: () => Promise<T>): Promise<T | undefined> {
+    if (this.watch.denied?.includes(name)) return undefined;
+    try {
+      return await call();
+    } catch (error) {
+      if (isTransient(error)) throw error;
+      this.turn.warnings.push(`Could not ${what}: ${errorText(error)}`);
+      this.watch = { ...this.watch, denied: [...(this.watch.denied ?? []), name] };
+      return undefined;
+    }
+  }
+
+  /** The same, where even a passing fault must not cost the look. */
+  private evidence<T>(name: string, what: string, call: () => Promise<T>): Promise<T | undefined> {
+    return this.unlessRefused(name, what, call).catch((error: unknown) => {
+      this.turn.warnings.push(`Could not ${what}: ${errorName(error)}`);
+      return undefined;
+    });
+  }
+
+  private async sight(service: Service): Promise<Sighting> {
+    const { plan, controller } = this.turn.deploy;
+    if (plan?.scaleOnly) return sightScaling(service, this.watch, plan.desiredCount ?? 0, Date.now());
+    if (controller === 'ECS') return this.sightEcs(service);
+    return plan?.group ? this.sightCodeDeploy(service) : sightFirstTaskSet(service, this.watch);
+  }
+
+  private async sightEcs(service: Service): Promise<Sighting> {
+    const plain = sightEcs({ service, watch: this.watch, now: Date.now() });
+    const hasStages = shiftsTraffic(service) || service.deploymentConfiguration?.lifecycleHooks?.length;
+    if (plain.state === 'completed' || (plain.state === 'running' && !hasStages)) return plain;
+
+    const { target } = this.turn.deploy;
+    const ecs = this.ports.ecs(target);
+    const detail = await this.evidence('details', 'read the service deployment', async () => {
+      const arn = this.watch.serviceDeploymentArn ?? (await findServiceDeploymentArn(ecs, target, this.watch));
+      this.watch = { ...this.watch, serviceDeploymentArn: arn };
+      return arn ? describeServiceDeployment(ecs, arn) : undefined;
+    });
+    return detail ? sightEcs({ service, detail, watch: this.watch, now: Date.now() }) : plain;
+  }
+
+  private async sightCodeDeploy(service: Service): Promise<Sighting> {
+    const { target: ref } = this.turn.deploy;
+    const client = this.ports.codeDeploy(ref);
+    const { id } = this.watch;
+    const deployment = await getDeployment(client, id);
+    if (deployment?.createTime) this.watch = { ...this.watch, createdAt: deployment.createTime.getTime() };
+    const rollbackId = deployment?.rollbackInfo?.rollbackDeploymentId;
+    const rollback = rollbackId ? await getDeployment(client, rollbackId) : undefined;
+    const target =
+      deployment && deployment.status !== 'Succeeded'
+        ? await this.evidence('details', "read the deployment's target", () => getDeploymentTarget(client, id, ref))
+        : undefined;
+    return sightCodeDeploy({ service, deployment, target, rollback, watch: this.watch, now: Date.now() });
+  }
+
+  private async scan(service: Service, sighting: Sighting, isHinted: boolean): Promise<Omit<Observation, 'sighting'>> {
+    const { deploy } = this.turn;
+    const { scan: last, failedCount } = this.watch;
+    const signature = JSON.stringify([service.events?.[0]?.id, sighting.counts, sighting.failedTasks]);
+    const isQuiet =
+      sighting.state === 'running' && failedCount === 0 && !isHinted && !isOverdue(deploy, this.watch, Date.now());
+    if (isQuiet && last?.signature === signature && last.skipped < mostSkippedScans && !deploy.verification) {
+      this.watch = { ...this.watch, scan: { signature, skipped: last.skipped + 1 } };
+      return {};
+    }
+    const list = () => serviceTasks(this.ports.ecs(deploy.target), deploy.target, 'STOPPED');
+    const stopped = await this.unlessRefused('tasks', 'list stopped tasks', list).catch(() => 'failed' as const);
+    if (stopped === 'failed') return { scanFailed: true };
+    this.watch = { ...this.watch, scan: { signature, skipped: 0 } };
+    return { failedTasks: stopped?.filter((task) => isFailure(task) && this.isWatched(task, sighting)) };
+  }
+
+  /** Whether a task is of the revision that this watch is about, and stopped while it was being watched. */
+  private isWatched(task: Task, sighting: Sighting): boolean {
+    const { id, taskDefinition, createdAt, earlierIds, countFrom } = this.watch;
+    const { rollback, controller } = this.turn.deploy;
+    if (countFrom !== undefined && (stoppedTime(task) ?? countFrom) < countFrom) return false;
+    if (rollback?.mode === 'native') return isBeingUndone(sighting) && task.startedBy === sighting.owner;
+    if (task.startedBy === id || (!isBeingUndone(sighting) && task.startedBy === sighting.owner)) return true;
+    // What starts a task set's tasks is not documented.
+    const isOfNewSet = task.taskDefinitionArn === taskDefinition && timeOf(task.createdAt) >= createdAt;
+    return controller === 'CODE_DEPLOY' && isOfNewSet && !earlierIds.includes(task.startedBy ?? '');
+  }
+
+  /** Read to confirm that traffic is on healthy tasks, and before a slow rollout is called stuck. */
+  private async countHealthy({
+    state,
+    counts,
+    alone,
+    unproven,
+    targetGroupArn,
+    owner,
+  }: Sighting): Promise<number | undefined> {
+    const { target, settings, plan } = this.turn.deploy;
+    const isStalling = state === 'running' && Date.now() - this.watch.progressAt > settings.timeoutMs / 4;
+    const needsProof = unproven && (alone || state === 'completed') && !this.watch.servingAt;
+    if (!counts?.new || (!isStalling && !needsProof)) return undefined;
+    if (targetGroupArn) {
+      const targets = await this.evidence('health', 'read target health', () =>
+        targetHealth(this.ports.elb(target), targetGroupArn),
+      );
+      // A rolling deployment shares its target group with the old tasks.
+      const others = this.turn.deploy.controller === 'ECS' ? counts.old : 0;
+      // A target group that no listener uses yet is not checked at all.
+      const checked = targets?.filter((entry) => entry.state !== 'unused' && entry.state !== 'unavailable');
+      return checked?.length
+        ? Math.max(0, checked.filter((entry) => entry.state === 'healthy').length - others)
+        : undefined;
+    }
+    if (!plan?.hasHealthCheck) return undefined;
+    const tasks = await this.evidence('tasks', 'list tasks', () =>
+      serviceTasks(this.ports.ecs(target), target, 'RUNNING'),
+    );
+    return tasks?.filter((task) => task.startedBy === owner && task.healthStatus === 'HEALTHY').length || undefined;
+  }
+
+  private async hasDrifted({ state, owner }: Sighting, failedTasks: Task[] = []): Promise<boolean> {
+    const { rollback, plan, target, settings, controller } = this.turn.deploy;
+    const { taskDefinition, digests = {} } = plan?.previous ?? {};
+    if (!rollback || rollback.pinned || !settings.rollback || Object.keys(digests).length === 0) return false;
+    if (controller === 'CODE_DEPLOY' && rollback.mode === 'native') return false;
+    const isBack = state === (rollback.mode === 'native' ? 'reverted' : 'completed');
+    const list = () => serviceTasks(this.ports.ecs(target), target, 'RUNNING', 100);
+    const running = isBack ? await this.unlessRefused('tasks', 'list tasks', list) : [];
+    const tasks = [...failedTasks, ...(running ?? []).filter(({ startedBy }) => startedBy === owner)];
+    return tasks.some((task) => task.taskDefinitionArn === taskDefinition && ranOtherDigests(task, digests));
+  }
+}

@@ -1,0 +1,79 @@
+import { type DeployItem, emptyService, type Freeze, type Hint, keys, type ServiceItem } from '../../core/items.ts';
+import { grant } from '../../core/queue.ts';
+import { clip } from '../../core/reasons.ts';
+import type { ServiceRef } from '../../core/service.ts';
+import { iso } from '../../core/view.ts';
+import type { Ports } from '../ports.ts';
+
+export type OperatorPorts = Pick<Ports, 'store' | 'waker'>;
+
+/**
+ * Tells a running deploy to look now, after applying `change`, which returns undefined to leave it be. The count of
+ * wake-ups is how a Wait that has not begun yet learns of this one.
+ */
+export async function nudge(
+  ports: OperatorPorts,
+  target: ServiceRef,
+  id: string,
+  change: (item: DeployItem) => ({ hint?: Hint } & Partial<DeployItem>) | undefined = () => ({}),
+): Promise<DeployItem | undefined> {
+  let changed = false;
+  const item = await ports.store.update(keys.deploy(target, id), (current) => {
+    const changes = current && !current.result ? change(current) : undefined;
+    changed ||= changes !== undefined;
+    return current && changes ? { ...current, ...changes, wakes: current.wakes + 1 } : current;
+  });
+  if (changed && item?.token) await ports.waker.wake(item.token);
+  return item;
+}
+
+/** Changes a service's queue, and wakes whoever gains the lock or loses their place. */
+export async function changeQueue(
+  ports: OperatorPorts,
+  target: ServiceRef,
+  actingId: string | undefined,
+  change: (state: ServiceItem) => ServiceItem,
+): Promise<ServiceItem> {
+  let before = emptyService;
+  const after = await ports.store.update(keys.service(target), (current = emptyService) => {
+    const next = change(current);
+    if (next !== current) before = current;
+    return next;
+  });
+  const staying = new Set([after.holder, ...after.queue].map((ticket) => ticket?.id));
+  const dropped = before.queue.filter(({ id }) => !staying.has(id) && id !== actingId);
+  // The holder hears of a newcomer too: it may have to hand over, or end a termination wait.
+  const isNews = before.holder?.id !== after.holder?.id || after.queue.some(({ id }) => id === actingId);
+  const holder = after.holder && after.holder.id !== actingId && (isNews || !actingId) ? after.holder : undefined;
+  await Promise.all([
+    ...dropped.map(({ id }) => nudge(ports, target, id, () => ({ supersededBy: actingId }))),
+    holder && nudge(ports, target, holder.id),
+  ]);
+  return after;
+}
+
+/** Undefined when the service has no such deploy. One that has already ended is returned as it is. */
+export function requestCancel(ports: OperatorPorts, target: ServiceRef, id: string, by: string) {
+  return nudge(ports, target, id, (item) => ({ cancel: item.cancel ?? { by, at: Date.now() } }));
+}
+
+/** A decision answers the question that is open at this moment, and no later one. */
+export async function decide(
+  ports: OperatorPorts,
+  target: ServiceRef,
+  id: string,
+  { approved, by, comment }: { approved: boolean; by: string; comment?: string | undefined },
+): Promise<'decided' | 'not-waiting' | 'not-found'> {
+  const at = iso(Date.now());
+  const item = await nudge(ports, target, id, ({ deploy, decisions = [] }) => {
+    const question = deploy.question?.key;
+    if (!question || decisions.some((decision) => decision.question === question)) return undefined;
+    return { decisions: [...decisions, { question, approved, by, at, comment: comment && clip(comment, 500) }] };
+  });
+  if (!item) return 'not-found';
+  return item.decisions?.some((decision) => decision.at === at && decision.by === by) ? 'decided' : 'not-waiting';
+}
+
+export async function setFreeze(ports: OperatorPorts, target: ServiceRef, freeze: Freeze | undefined): Promise<void> {
+  await changeQueue(ports, target, undefined, (state) => grant({ ...state, freeze }));
+}

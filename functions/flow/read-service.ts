@@ -1,0 +1,44 @@
+import type { Service } from '@aws-sdk/client-ecs';
+import { describeService, listClusterNames, listServiceNames } from '../../aws/ecs-services.ts';
+import { errorName } from '../../aws/errors.ts';
+import { didYouMean } from '../../core/nearest.ts';
+import type { Controller } from '../../core/record.ts';
+import { Refusal } from '../../core/refusal.ts';
+import { callersAccount, parseArn, type ServiceRef } from '../../core/service.ts';
+import { controllerOf, isDeleted } from '../../core/verdict/ecs-service.ts';
+import type { Ports } from '../ports.ts';
+
+/** The service, or a refusal that says what is wrong with it. */
+export async function requireService(
+  ports: Pick<Ports, 'ecs'>,
+  target: ServiceRef,
+  suggestNames: boolean,
+): Promise<{ service: Service; controller: Controller }> {
+  const ecs = ports.ecs(target);
+  const suggest = async (typed: string, names: () => Promise<string[]>) =>
+    suggestNames ? didYouMean(typed, await names().catch(() => [])) : '';
+
+  const service = await describeService(ecs, target).catch(async (error: unknown) => {
+    if (errorName(error) !== 'ClusterNotFoundException') throw error;
+    const near = await suggest(target.cluster, () => listClusterNames(ecs));
+    throw new Refusal('CLUSTER_NOT_FOUND', `There is no cluster "${target.cluster}" in ${target.region}.${near}`);
+  });
+  if (!service) {
+    const near = await suggest(target.name, () => listServiceNames(ecs, target.cluster));
+    throw new Refusal('SERVICE_NOT_FOUND', `Cluster ${target.cluster} has no service "${target.name}".${near}`);
+  }
+  if (isDeleted(service)) throw new Refusal('SERVICE_NOT_FOUND', `Service ${target.name} has been deleted.`);
+
+  // Calls go by name, so other credentials would find another account's service of the same name.
+  const account = parseArn(service.serviceArn ?? '')?.account;
+  if (account && target.account !== callersAccount && account !== target.account) {
+    const message = `The service is in account ${target.account}, but the credentials are for ${account}.`;
+    throw new Refusal('SERVICE_NOT_FOUND', message, "Use credentials for the service's account.");
+  }
+  const controller = controllerOf(service);
+  if (!controller) {
+    const type = service.deploymentController?.type;
+    throw new Refusal('UNSUPPORTED_CONTROLLER', `Service ${target.name} has the ${type} deployment controller.`);
+  }
+  return { service, controller };
+}

@@ -1,0 +1,53 @@
+import { findEcrImage } from '../../aws/ecr-images.ts';
+import { type Described, findTaskDefinition } from '../../aws/ecs-task-definitions.ts';
+import { serviceTasks } from '../../aws/ecs-tasks.ts';
+import { ecrRepositoryOf, splitImage } from '../../core/image.ts';
+import type { Digests } from '../../core/record.ts';
+import { Refusal } from '../../core/refusal.ts';
+import { containersOf, type Definition } from '../../core/task-definition.ts';
+import { digestsOf } from '../../core/verdict/stopped-tasks.ts';
+import type { Ports } from '../ports.ts';
+import { optional, preferred, type Turn } from './step.ts';
+
+export async function requireRevision(ports: Pick<Ports, 'ecs'>, { deploy }: Turn, name: string): Promise<Described> {
+  const found = await findTaskDefinition(ports.ecs(deploy.target), name);
+  if (!found) throw new Refusal('TASK_DEFINITION_NOT_FOUND', `There is no task definition ${name}.`);
+  return found;
+}
+
+const namedByTag = (definition: Definition) =>
+  containersOf(definition).filter(({ image = '' }) => !splitImage(image).digest);
+
+/** The digests behind a running revision's tags, read now because its tasks may be gone by the time they matter. */
+export async function runningDigests(ports: Pick<Ports, 'ecs'>, turn: Turn, revision: Described): Promise<Digests> {
+  const names = namedByTag(revision.definition).map(({ name }) => name);
+  if (names.length === 0) return {};
+  const { target } = turn.deploy;
+  const tasks = await preferred(turn, 'read the digests that run', () =>
+    serviceTasks(ports.ecs(target), target, 'RUNNING', 100),
+  );
+  const oldest = tasks
+    ?.filter((task) => task.taskDefinitionArn === revision.arn && task.lastStatus === 'RUNNING')
+    .sort((a, b) => (a.createdAt?.getTime() ?? 0) - (b.createdAt?.getTime() ?? 0))[0];
+  return Object.fromEntries(Object.entries(oldest ? digestsOf(oldest) : {}).filter(([name]) => names.includes(name)));
+}
+
+/** Whether ECR says that a tag of the definition no longer points at the digest that ran. */
+export async function hasMovedTag(
+  ports: Pick<Ports, 'ecr'>,
+  turn: Turn,
+  definition: Definition,
+  ran: Digests,
+): Promise<boolean> {
+  const moved = namedByTag(definition).map(async ({ name, image = '' }) => {
+    const repository = ecrRepositoryOf(image);
+    if (!repository || !ran[name]) return false;
+    const ecr = ports.ecr({ ...turn.deploy.target, region: repository.region });
+    return optional(
+      turn,
+      `check ${image}`,
+      async () => (await findEcrImage(ecr, repository, image))?.digest !== ran[name],
+    );
+  });
+  return (await Promise.all(moved)).some(Boolean);
+}

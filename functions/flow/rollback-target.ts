@@ -1,0 +1,117 @@
+import { appSpecTextOf, deploymentsSince } from '../../aws/codedeploy-deployments.ts';
+import { pastServiceDeployments } from '../../aws/ecs-service-deployments.ts';
+import { findTaskDefinition } from '../../aws/ecs-task-definitions.ts';
+import { day } from '../../core/duration.ts';
+import { parseAppSpecText } from '../../core/files/appspec.ts';
+import { type DeployItem, deployPrefix, keys, servicePartition } from '../../core/items.ts';
+import { isSuccess } from '../../core/outcome.ts';
+import { propertiesOf } from '../../core/plan/appspec.ts';
+import { isSameDefinition } from '../../core/plan/diff.ts';
+import { revisionBefore } from '../../core/plan/history.ts';
+import type { Revision } from '../../core/record.ts';
+import { Refusal } from '../../core/refusal.ts';
+import { shortName } from '../../core/service.ts';
+import { type Definition, withDigests } from '../../core/task-definition.ts';
+import type { Ports } from '../ports.ts';
+import { planFor, type Standing } from './standing.ts';
+import { preferred, type Turn } from './step.ts';
+
+type TargetPorts = Pick<Ports, 'ecs' | 'codeDeploy'>;
+
+const deploysToRead = 100;
+const revisionsToCompare = 30;
+
+/** What a `rollback` action goes back to. */
+export async function findRollbackTarget(ports: TargetPorts, turn: Turn, standing: Standing): Promise<Revision> {
+  const { deploy, request, store } = turn;
+  if (deploy.origin.restore) return deploy.origin.restore;
+  const { items } = await store.list<DeployItem>(servicePartition(deploy.target), {
+    prefix: deployPrefix,
+    limit: deploysToRead,
+  });
+  const history = items.filter(({ result }) => result).sort((a, b) => endOf(a) - endOf(b));
+  const revision = request.deployId
+    ? await revisionOfDeploy(turn, request.deployId, history)
+    : await lastGoodRevision(ports, turn, standing, history);
+
+  const liveUntil = history.findLastIndex((item) => wentLive(item).at(-1)?.taskDefinition === revision.taskDefinition);
+  const migrated = history.slice(liveUntil + 1).filter(({ result }) => result?.tasks.length);
+  if (migrated.length > 0) {
+    const ids = migrated.map(({ deploy }) => deploy.id).join(', ');
+    turn.warnings.push(`Migrations have run since ${shortName(revision.taskDefinition)} and are not undone: ${ids}.`);
+  }
+  return revision;
+}
+
+const endOf = ({ result }: DeployItem) => Date.parse(result?.endedAt ?? '');
+
+/** What was live before a deploy that succeeded, and after it. */
+function wentLive({ deploy, result }: DeployItem): Revision[] {
+  const live = result?.taskDefinition.live;
+  if (!live || result.outcome !== 'SUCCEEDED' || deploy.action === 'run') return [];
+  const previous = deploy.plan?.previous;
+  return [...(previous ? [previous] : []), { taskDefinition: live, digests: deploy.restoring?.digests ?? {} }];
+}
+
+async function revisionOfDeploy({ store, deploy }: Turn, id: string, history: DeployItem[]): Promise<Revision> {
+  const { result } = (await store.get(keys.deploy(deploy.target, id))) ?? {};
+  if (!result) throw new Refusal('DEPLOY_NOT_FOUND', `Service ${deploy.target.name} has no finished deploy ${id}.`);
+  const { live } = result.taskDefinition;
+  if (!isSuccess(result.outcome) || !live) {
+    throw new Refusal('NO_ROLLBACK_TARGET', `Deploy ${id} ended ${result.outcome}, so it left no good revision.`);
+  }
+  // The deploy that replaced it noted the digests behind its tags.
+  const replaced = history.map((item) => item.deploy.plan?.previous).find((entry) => entry?.taskDefinition === live);
+  return replaced ?? { taskDefinition: live, digests: {} };
+}
+
+async function lastGoodRevision(ports: TargetPorts, turn: Turn, standing: Standing, history: DeployItem[]) {
+  const { current, previous, state, busy } = standing;
+  // While a rollout or its undoing is unfinished, the last good revision is the one that it started from.
+  if (previous && (state === 'rolling-out' || state === 'failed' || busy))
+    return { taskDefinition: previous, digests: {} };
+
+  const live = { taskDefinition: current.taskDefinition, digests: {} };
+  const ours = history.flatMap(wentLive);
+  const revision =
+    (ours.at(-1)?.taskDefinition === live.taskDefinition ? await before(ports, turn, ours) : undefined) ??
+    (await before(ports, turn, ending(await recordedByAws(ports, turn, standing), live))) ??
+    (await before(ports, turn, ending(ours, live)));
+  if (revision) return revision;
+  throw new Refusal('NO_ROLLBACK_TARGET', `No good revision before ${shortName(live.taskDefinition)} is on record.`);
+}
+
+const ending = (revisions: Revision[], live: Revision) =>
+  revisions.at(-1)?.taskDefinition === live.taskDefinition ? revisions : [...revisions, live];
+
+/** Compares by content, since going back sometimes takes a copy under a new number. */
+async function before(ports: TargetPorts, { deploy }: Turn, revisions: Revision[]): Promise<Revision | undefined> {
+  const definitions = new Map<string, Definition | undefined>();
+  const entries: { revision: Revision; definition: Definition }[] = [];
+  for (const revision of revisions.slice(-revisionsToCompare)) {
+    const arn = revision.taskDefinition;
+    if (!definitions.has(arn))
+      definitions.set(arn, (await findTaskDefinition(ports.ecs(deploy.target), arn))?.definition);
+    const definition = definitions.get(arn);
+    if (definition) entries.push({ revision, definition: withDigests(definition, revision.digests) });
+  }
+  return revisionBefore(entries, (a, b) => isSameDefinition(a.definition, b.definition))?.revision;
+}
+
+async function recordedByAws(ports: TargetPorts, turn: Turn, standing: Standing): Promise<Revision[]> {
+  const { target } = turn.deploy;
+  const { group } = planFor(standing, 0);
+  const recorded = await preferred(turn, "read the service's earlier deployments", async () => {
+    if (!group) return pastServiceDeployments(ports.ecs(target), target, { status: 'SUCCESSFUL' });
+    const client = ports.codeDeploy(target);
+    const deployments = await deploymentsSince(client, group, Date.now() - 90 * day);
+    const revisions: Revision[] = [];
+    for (const { revision } of deployments.filter(({ status }) => status === 'Succeeded').slice(-15)) {
+      const spec = revision && parseAppSpecText((await appSpecTextOf(client, group.application, revision)) ?? '');
+      const taskDefinition = spec && propertiesOf(spec).TaskDefinition;
+      if (typeof taskDefinition === 'string') revisions.push({ taskDefinition, digests: {} });
+    }
+    return revisions;
+  });
+  return (recorded ?? []).map(({ taskDefinition, digests }) => ({ taskDefinition, digests }));
+}

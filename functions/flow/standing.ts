@@ -1,0 +1,159 @@
+import type { DeploymentGroupInfo } from '@aws-sdk/client-codedeploy';
+import type { Service } from '@aws-sdk/client-ecs';
+import { getDeployment } from '../../aws/codedeploy-deployments.ts';
+import { findDeploymentGroup, type GroupNames } from '../../aws/codedeploy-groups.ts';
+import { pastServiceDeployments } from '../../aws/ecs-service-deployments.ts';
+import { serviceTasks } from '../../aws/ecs-tasks.ts';
+import type { DeploymentGroup, Plan } from '../../core/record.ts';
+import { shortName } from '../../core/service.ts';
+import { isActive } from '../../core/verdict/codedeploy-sighting.ts';
+import {
+  isCompleted,
+  isRollingBack,
+  lastCompleted,
+  openDeployments,
+  primaryOf,
+  timeOf,
+} from '../../core/verdict/ecs-service.ts';
+import { isFailure } from '../../core/verdict/stopped-tasks.ts';
+import type { Ports } from '../ports.ts';
+import { optional, preferred, type Turn } from './step.ts';
+import { NotYet } from './step-errors.ts';
+
+/** Where the service stands before we touch it. */
+export interface Standing {
+  service: Service;
+  /** The primary deployment or task set. */
+  current: { id: string; taskDefinition: string; createdAt: number };
+  state: 'healthy' | 'unhealthy' | 'rolling-out' | 'failed';
+  /** The last revision that completed. */
+  previous?: string;
+  /** Why nothing may start yet. */
+  busy?: string;
+  group?: DeploymentGroupInfo;
+  /** The CodeDeploy deployment that holds the group. */
+  activeId?: string;
+}
+
+const mostOpenDeployments = 5;
+/** A rollout that has lost this many tasks and never completed is taken for a failed one that was left so. */
+const abandonedAfterFailures = 3;
+
+export async function ecsStanding(ports: Pick<Ports, 'ecs'>, turn: Turn, service: Service): Promise<Standing> {
+  const { target } = turn.deploy;
+  const primary = primaryOf(service);
+  if (!primary) throw new NotYet('ECS shows no primary deployment.');
+  const current = {
+    id: primary.id ?? '',
+    taskDefinition: primary.taskDefinition ?? '',
+    createdAt: timeOf(primary.createdAt),
+  };
+  const failures = async () => {
+    const stopped = await preferred(turn, 'list stopped tasks', () =>
+      serviceTasks(ports.ecs(target), target, 'STOPPED'),
+    );
+    return stopped?.filter((task) => task.startedBy === primary.id && isFailure(task)).length ?? 0;
+  };
+  const open = openDeployments(service).length;
+  const full = open >= mostOpenDeployments ? `ECS already has ${open} open deployments` : undefined;
+  const standing = { service, current, busy: full, previous: lastCompleted(service)?.taskDefinition };
+
+  if (isRollingBack(service)) {
+    // A deploy now would leave ECS with nothing to roll back to.
+    const busy = full ?? (turn.request.replace ? undefined : 'ECS is rolling back');
+    return { ...standing, busy, state: 'unhealthy', previous: current.taskDefinition };
+  }
+  if (isCompleted(service, primary)) {
+    const { runningCount = 0 } = primary;
+    const isShort = runningCount < (service.desiredCount ?? 0);
+    return { ...standing, state: isShort && (runningCount === 0 || (await failures()) > 0) ? 'unhealthy' : 'healthy' };
+  }
+  const hasFailed = primary.rolloutState === 'FAILED' || (await failures()) >= abandonedAfterFailures;
+  // With a minimum under 100%, the last completed deployment can be gone from the list.
+  const previous = standing.previous ?? (await lastSuccessful(ports, turn, current.id));
+  return { ...standing, previous, state: hasFailed ? 'failed' : 'rolling-out' };
+}
+
+export async function lastSuccessful(ports: Pick<Ports, 'ecs'>, turn: Turn, exceptId: string) {
+  const { target } = turn.deploy;
+  const past = await optional(turn, "read the service's earlier deployments", () =>
+    pastServiceDeployments(ports.ecs(target), target, { status: 'SUCCESSFUL', limit: 2 }),
+  );
+  return past?.findLast(({ id }) => id !== exceptId)?.taskDefinition;
+}
+
+export async function codeDeployStanding(
+  ports: Pick<Ports, 'codeDeploy'>,
+  { deploy }: Turn,
+  service: Service,
+  names: GroupNames,
+): Promise<Standing> {
+  const client = ports.codeDeploy(deploy.target);
+  const known = deploy.plan?.group;
+  const wanted = known ? { application: known.application, deploymentGroup: known.name } : names;
+  const group = await findDeploymentGroup(client, deploy.target, service, wanted);
+  const sets = service.taskSets ?? [];
+  const primary = sets.find(({ status }) => status === 'PRIMARY');
+  if (!primary) throw new NotYet('ECS shows no primary task set.');
+
+  const last = group.lastAttemptedDeployment;
+  const blocker = deploy.blockedBy ? await getDeployment(client, deploy.blockedBy) : undefined;
+  const activeId = [last, blocker].find((entry) => isActive(entry?.status))?.deploymentId;
+  const isLeftFailed = primary.externalId === last?.deploymentId && /^(Failed|Stopped)$/.test(last?.status ?? '');
+  const isUnfinished = isLeftFailed || (activeId !== undefined && primary.externalId === activeId);
+  const blue = isUnfinished ? sets.find((set) => set.status === 'ACTIVE') : primary;
+  const isDown = !primary.runningCount && Boolean(service.desiredCount);
+  return {
+    service,
+    group,
+    activeId,
+    busy: activeId && `CodeDeploy deployment ${activeId} holds the group`,
+    current: {
+      id: primary.id ?? '',
+      taskDefinition: primary.taskDefinition ?? '',
+      createdAt: timeOf(primary.createdAt),
+    },
+    state: isLeftFailed ? 'failed' : isDown ? 'unhealthy' : 'healthy',
+    previous: blue?.taskDefinition,
+  };
+}
+
+/** The revision that a request patches. */
+export function baseOf(turn: Turn, { current, state, previous }: Standing): string {
+  const isAbandoned = state === 'failed' || (state === 'rolling-out' && turn.request.replace);
+  if (!isAbandoned || !previous || previous === current.taskDefinition) return current.taskDefinition;
+  turn.warnings.push(
+    `The last deploy, of ${shortName(current.taskDefinition)}, did not complete, so this one builds on ${shortName(previous)}.`,
+  );
+  return previous;
+}
+
+/** The part of a plan that only describes what is there. */
+export function planFor({ service, current, group }: Standing, now: number): Plan {
+  const entries =
+    service.deploymentController?.type === 'CODE_DEPLOY' ? (service.taskSets ?? []) : (service.deployments ?? []);
+  return {
+    madeAt: now,
+    serviceArn: service.serviceArn ?? '',
+    serviceCreatedAt: service.createdAt?.getTime(),
+    knownIds: [...new Set([current.id, ...entries.flatMap(({ id }) => id ?? [])])],
+    knownUntil: Math.max(0, ...entries.map(({ createdAt }) => timeOf(createdAt))),
+    base: current.taskDefinition,
+    force: false,
+    group: group && summarize(group),
+    containers: [],
+    hasHealthCheck: true,
+  };
+}
+
+function summarize(group: DeploymentGroupInfo): DeploymentGroup {
+  const { autoRollbackConfiguration: rollback, alarmConfiguration: alarms } = group;
+  const blue = group.blueGreenDeploymentConfiguration?.terminateBlueInstancesOnDeploymentSuccess;
+  return {
+    application: group.applicationName ?? '',
+    name: group.deploymentGroupName ?? '',
+    rollbackEvents: rollback?.enabled ? (rollback.events ?? []) : [],
+    hasAlarms: Boolean(alarms?.enabled && alarms.alarms?.length),
+    terminationWaitMinutes: blue?.terminationWaitTimeInMinutes ?? 0,
+  };
+}

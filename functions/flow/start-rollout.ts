@@ -1,0 +1,76 @@
+import type { Service } from '@aws-sdk/client-ecs';
+import { describeService } from '../../aws/ecs-services.ts';
+import { second } from '../../core/duration.ts';
+import { reason } from '../../core/reasons.ts';
+import { ended, inPhase, type Plan, type TargetedRecord } from '../../core/record.ts';
+import { Refusal } from '../../core/refusal.ts';
+import { shortName } from '../../core/service.ts';
+import { controllerOf, isDeleted, liveRevision, primaryOf, timeOf } from '../../core/verdict/ecs-service.ts';
+import { startWatch, type Watch } from '../../core/verdict/watch.ts';
+import type { Ports } from '../ports.ts';
+import type { Turn } from './step.ts';
+
+export type Started = Pick<Watch, 'id' | 'taskDefinition' | 'createdAt' | 'earlierIds' | 'countFrom'>;
+
+/** A plan this fresh is as good as another read, which could be staler. */
+const freshPlanMs = 3 * second;
+
+export function planned({ deploy }: Turn): { plan: Plan; requested: string } {
+  const { plan, requested } = deploy;
+  if (!plan || !requested) throw new Error('The deploy has not been planned.');
+  return { plan, requested };
+}
+
+export async function readService(ports: Pick<Ports, 'ecs'>, { deploy }: Turn): Promise<Service> {
+  const service = await describeService(ports.ecs(deploy.target), deploy.target);
+  if (!service || isDeleted(service, deploy.plan?.serviceCreatedAt)) {
+    throw new Refusal('SERVICE_DELETED', `Service ${deploy.target.name} was deleted during the deploy.`);
+  }
+  return service;
+}
+
+export function rollingOut(deploy: TargetedRecord, started: Started): TargetedRecord {
+  const now = Date.now();
+  const message = deploy.plan?.scaleOnly ? 'Scaling the service.' : `Started deployment ${started.id}.`;
+  return { ...inPhase(deploy, 'rolling-out', now), rollout: startWatch(started, now), next: 'wait', message };
+}
+
+export function planningAgain(deploy: TargetedRecord, why: string): TargetedRecord {
+  return { ...inPhase(deploy, 'planning', Date.now()), requested: undefined, next: 'wait', message: why };
+}
+
+export function overtaken(deploy: TargetedRecord, service: Service, rival: string | undefined): TargetedRecord {
+  const message = `Someone else deployed ${rival ? shortName(rival) : 'another revision'} meanwhile.`;
+  const why = reason('SUPERSEDED_BY_DEPLOYMENT', message);
+  return ended({ ...deploy, live: liveRevision(service) }, 'SUPERSEDED', why, Date.now());
+}
+
+/** What to do instead of starting, when a cancel has come or the service has changed since it was planned for. */
+export async function reasonNotToStart(ports: Pick<Ports, 'ecs'>, turn: Turn): Promise<TargetedRecord | undefined> {
+  const { deploy, item } = turn;
+  const { plan } = planned(turn);
+  if (item.cancel)
+    return ended(deploy, 'CANCELLED', reason('CANCELLED', `${item.cancel.by} cancelled it.`), Date.now());
+  if (Date.now() - plan.madeAt <= freshPlanMs) return undefined;
+
+  const service = await readService(ports, turn);
+  if (controllerOf(service) !== deploy.controller)
+    return planningAgain(deploy, "The service's controller has changed.");
+  const primary =
+    deploy.controller === 'ECS' ? primaryOf(service) : service.taskSets?.find(({ status }) => status === 'PRIMARY');
+  const isKnown = plan.knownIds.includes(primary?.id ?? '');
+  if (!isKnown && timeOf(primary?.createdAt) >= plan.knownUntil)
+    return overtaken(deploy, service, primary?.taskDefinition);
+  // The rollout that the plan built on is being undone.
+  return isKnown && primary?.id !== plan.knownIds[0]
+    ? planningAgain(deploy, 'The service is being rolled back.')
+    : undefined;
+}
+
+/** A new desired count alone starts no deployment, so the one in service is watched. */
+export function scaling(turn: Turn): TargetedRecord {
+  const { plan, requested } = planned(turn);
+  const [id = ''] = plan.knownIds;
+  const started = { id, taskDefinition: requested, createdAt: plan.knownUntil, earlierIds: [], countFrom: Date.now() };
+  return rollingOut(turn.deploy, started);
+}

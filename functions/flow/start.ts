@@ -1,0 +1,58 @@
+import { type ListedService, pathCluster } from '../../core/catalog.ts';
+import { day } from '../../core/duration.ts';
+import { fingerprint } from '../../core/fingerprint.ts';
+import { keys } from '../../core/items.ts';
+import { makeDeployId, type Origin } from '../../core/origin.ts';
+import { Refusal } from '../../core/refusal.ts';
+import type { DeployRequest } from '../../core/request.ts';
+import type { ServiceRef } from '../../core/service.ts';
+import type { Store } from '../../core/store.ts';
+import { newRecord } from '../../core/view.ts';
+import type { Ports } from '../ports.ts';
+
+const claimLifetimeMs = 7 * day;
+
+/** The id of the deploy that the request's idempotency key belongs to: `id` itself, unless another came first. */
+export async function claimKey(store: Store, target: ServiceRef, request: DeployRequest, id: string): Promise<string> {
+  const { idempotencyKey, cluster: _cluster, service: _service, ...wanted } = request;
+  if (idempotencyKey === undefined) return id;
+  const now = Date.now();
+  const mine = {
+    deployId: id,
+    request: fingerprint({ action: 'deploy', ...wanted }),
+    expiresAt: Math.floor((now + claimLifetimeMs) / 1000),
+  };
+  // DynamoDB deletes an expired item only days later.
+  const claim = await store.update(keys.claim(target, fingerprint(idempotencyKey)), (current) =>
+    current && (current.expiresAt ?? 0) * 1000 > now ? current : mine,
+  );
+  if (claim.request === mine.request) return claim.deployId;
+  throw new Refusal('IDEMPOTENCY_CONFLICT', `The idempotency key belongs to deploy ${claim.deployId}, which differs.`);
+}
+
+/** Starts a deploy of a listed service. Repeating it with the same `origin.id` or idempotency key starts no other. */
+export async function startDeploy(
+  ports: Pick<Ports, 'store' | 'executions'>,
+  service: ListedService,
+  wanted: DeployRequest,
+  from: Origin,
+): Promise<{ id: string }> {
+  const now = Date.now();
+  const target = service.ref;
+  const request = { ...wanted, cluster: pathCluster(service), service: target.name };
+  const id = await claimKey(
+    ports.store,
+    target,
+    request,
+    from.id ?? makeDeployId(target.name, now, crypto.randomUUID()),
+  );
+  if (await ports.store.get(keys.deploy(target, id))) return { id };
+
+  const origin = { ...from, id };
+  const execution = await ports.executions.start('deploy', id, { ...request, origin });
+  const { action = 'deploy', metadata = {} } = request;
+  // Admit stores it too, but the caller may ask for it before Admit has run.
+  const deploy = { ...newRecord(id, execution, origin, now), target, action, metadata };
+  await ports.store.update(keys.deploy(target, id), (item) => item ?? { deploy, updatedAt: now, wakes: 0 });
+  return { id };
+}

@@ -1,0 +1,81 @@
+import {
+  errorName,
+  errorText,
+  httpStatus,
+  isCredentialsError,
+  isDenied,
+  isThrottle,
+  isTransient,
+  isUnreachable,
+} from '../../aws/errors.ts';
+import { formatDuration, hour, second } from '../../core/duration.ts';
+import { type Reason, reason } from '../../core/reasons.ts';
+import { ended, hasActed, paused, type TargetedRecord, withWarnings } from '../../core/record.ts';
+import { Refusal } from '../../core/refusal.ts';
+import type { Turn } from './step.ts';
+
+/** Another execution has taken the deploy over. */
+export class LostOwnership extends Error {
+  override readonly name = 'LostOwnership';
+}
+
+/** The step cannot know yet, and is to be run again. */
+export class NotYet extends Error {
+  override readonly name = 'NotYet';
+}
+
+/** A bug. The state machine matches on the name, and does not retry it for long. */
+export class Defect extends Error {
+  override readonly name = 'Defect';
+}
+
+const longestPauseSeconds = 20;
+const unreachableForMs = 10 * second;
+
+/** Turns what a step threw into what happens next. */
+export function afterError(turn: Turn, error: unknown): TargetedRecord {
+  const { deploy } = turn;
+  const now = Date.now();
+  // The store is at fault, not the deploy: the machine retries, and recovery takes over from there.
+  if (deploy.verdict) throw error;
+  if (error instanceof NotYet || isTransient(error)) return inTrouble(deploy, error, now);
+
+  const why = error instanceof Refusal ? error.reason : refusalBy(error);
+  if (!why) throw new Defect(`${errorName(error)}: ${errorText(error)}`, { cause: error });
+  if (deploy.failure) {
+    const stranded = withWarnings(deploy, [`The rollback failed: ${why.message}`]);
+    return ended(stranded, 'ROLLBACK_FAILED', deploy.failure.reason, now);
+  }
+  if (deploy.rollout) return ended(deploy, 'TIMED_OUT', why, now);
+  return ended(deploy, hasActed(deploy) || deploy.registered.length > 0 ? 'FAILED' : 'REJECTED', why, now);
+}
+
+function inTrouble(deploy: TargetedRecord, error: unknown, now: number): TargetedRecord {
+  const { troubleSince = now, retries, settings, origin } = deploy;
+  const troubledMs = now - troubleSince;
+  const message = `AWS has not answered for ${formatDuration(troubledMs)}: ${errorText(error)}`;
+  // Someone at a terminal with no network should not wait out the timeout.
+  if (origin.via === 'direct' && !deploy.plan && isUnreachable(error) && troubledMs >= unreachableForMs) {
+    return ended(deploy, 'REJECTED', reason('AWS_UNAVAILABLE', message, 'Check the network and the endpoint.'), now);
+  }
+  // A thousand deploys at once queue for one RegisterTaskDefinition a second, and queueing does not count.
+  const isQueueing = origin.via !== 'direct' && !deploy.rollout && isThrottle(error);
+  const patienceMs = Math.max(settings.timeoutMs, isQueueing ? hour : 0);
+  if (troubledMs > patienceMs && !(error instanceof NotYet)) {
+    return ended({ ...deploy, live: null }, 'TIMED_OUT', reason('AWS_UNAVAILABLE', message), now);
+  }
+  // A rollback asks again soon, so that it gets ahead of the deploys that it shares a rate limit with.
+  const isUrgent = deploy.failure !== undefined || deploy.action === 'rollback' || error instanceof NotYet;
+  const ceiling = Math.min(2 ** retries, isUrgent && retries < 60 ? 2 : longestPauseSeconds);
+  const retrying = { ...deploy, retries: retries + 1, troubleSince, message: `Trying again: ${errorText(error)}` };
+  return paused(retrying, Math.random() * ceiling);
+}
+
+function refusalBy(error: unknown): Reason | undefined {
+  const text = errorText(error);
+  if (isCredentialsError(error)) return reason('NO_CREDENTIALS', `AWS credentials are missing or not valid: ${text}`);
+  if (/Region is missing/.test(text)) return reason('NO_REGION');
+  if (isDenied(error)) return reason('ACCESS_DENIED', text);
+  if (/^Service(NotFound|NotActive)Exception$/.test(errorName(error))) return reason('SERVICE_DELETED');
+  return httpStatus(error) ? reason('AWS_REFUSED', `${errorName(error)}: ${text}`) : undefined;
+}

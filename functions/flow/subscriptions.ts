@@ -1,0 +1,19 @@
+import { activeTopic, groupTopic, keys, serviceTopic } from '../../core/items.ts';
+import type { TargetedRecord } from '../../core/record.ts';
+import type { Store } from '../../core/store.ts';
+
+/** The topics on which events about this deploy arrive. Its group is known only once it is planned. */
+export function eventTopics({ target, plan }: TargetedRecord): string[] {
+  const group = plan?.group;
+  return [serviceTopic(target, target.name), ...(group ? [groupTopic(target, group.application, group.name)] : [])];
+}
+
+export async function subscribe(store: Store, { target, id }: TargetedRecord, topics: string[]): Promise<void> {
+  await Promise.all(topics.map((topic) => store.put(keys.subscription(topic, id), { target, deployId: id })));
+}
+
+/** The active topic goes last: while it is there, recovery sees the deploy as unfinished. */
+export async function unsubscribe(store: Store, deploy: TargetedRecord): Promise<void> {
+  await Promise.all(eventTopics(deploy).map((topic) => store.delete(keys.subscription(topic, deploy.id))));
+  await store.delete(keys.subscription(activeTopic, deploy.id));
+}

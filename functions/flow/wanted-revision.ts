@@ -1,0 +1,148 @@
+import { type Described, findTaskDefinition } from '../../aws/ecs-task-definitions.ts';
+import type { ListedService } from '../../core/catalog.ts';
+import { normalizeTaskDefinition, refusePlaceholders } from '../../core/files/task-definition-shape.ts';
+import { parseImage } from '../../core/image.ts';
+import { placementOf } from '../../core/plan/appspec.ts';
+import { architectureOf, runsOnFargate } from '../../core/plan/checks.ts';
+import { differences } from '../../core/plan/diff.ts';
+import { ownedImages } from '../../core/plan/pattern.ts';
+import { checkTrust } from '../../core/plan/trust.ts';
+import type { Revision } from '../../core/record.ts';
+import { shortName } from '../../core/service.ts';
+import {
+  assignImages,
+  type Definition,
+  imagesOf,
+  withDigests,
+  withImages,
+  withSettings,
+  withTagsOf,
+} from '../../core/task-definition.ts';
+import type { Ports } from '../ports.ts';
+import { resolveImages } from './images.ts';
+import { hasMovedTag, requireRevision, runningDigests } from './revisions.ts';
+import { baseOf, type Standing } from './standing.ts';
+import type { Turn } from './step.ts';
+
+type WantedPorts = Pick<Ports, 'ecs' | 'ecr' | 'config'>;
+
+export interface Wanted {
+  definition: Definition;
+  /** What it is compared with: the revision in service, or the last completed one after a failure. */
+  inService: Described;
+  previous?: Revision;
+  /** The revision that Register builds on. */
+  base: Described;
+  /** A registered revision that is exactly what is wanted. */
+  existing?: string;
+  /** It is the same revision, but one of its tags has moved. */
+  isRepushed?: boolean;
+}
+
+export async function wantedRevision(
+  ports: WantedPorts,
+  turn: Turn,
+  standing: Standing,
+  listed: ListedService | undefined,
+): Promise<Wanted> {
+  const inService = await requireRevision(ports, turn, baseOf(turn, standing));
+  const last =
+    standing.previous === inService.arn || !standing.previous
+      ? inService
+      : ((await findTaskDefinition(ports.ecs(turn.deploy.target), standing.previous)) ?? inService);
+  const digests = await runningDigests(ports, turn, last);
+  const previous = standing.previous ? { taskDefinition: standing.previous, digests } : undefined;
+  const running = last === inService ? withDigests(inService.definition, digests) : inService.definition;
+
+  const { restoring } = turn.deploy;
+  const { base, definition, isRepushed } = restoring
+    ? await restored(
+        ports,
+        turn,
+        restoring.taskDefinition === last.arn && standing.state !== 'healthy' && previous ? previous : restoring,
+      )
+    : await requested(ports, turn, { standing, listed, inService, running });
+
+  const candidates = typeof turn.request.taskDefinition === 'string' ? [base, inService] : [inService, base];
+  const same = candidates.find((entry) => differences(entry.definition, definition).length === 0);
+  // Infrastructure code that names a bare family gets its newest revision, which must then be the live one.
+  const needsCopy = same && (!same.active || (listed?.pattern !== undefined && !(await isNewest(ports, turn, same))));
+  if (same && !same.active && same !== inService) {
+    turn.warnings.push(`${shortName(same.arn)} is deregistered, so a copy of it is deployed.`);
+  }
+  return { definition, inService, previous, base, existing: needsCopy ? undefined : same?.arn, isRepushed };
+}
+
+async function isNewest(ports: WantedPorts, { deploy }: Turn, revision: Described): Promise<boolean> {
+  const newest = await findTaskDefinition(ports.ecs(deploy.target), revision.definition.family ?? '');
+  return newest?.arn === revision.arn;
+}
+
+type Built = Pick<Wanted, 'base' | 'definition' | 'isRepushed'>;
+
+async function restored(ports: WantedPorts, turn: Turn, revision: Revision): Promise<Built> {
+  const base = await requireRevision(ports, turn, revision.taskDefinition);
+  const hasMoved = await hasMovedTag(ports, turn, base.definition, revision.digests);
+  return { base, definition: hasMoved ? withDigests(base.definition, revision.digests) : base.definition };
+}
+
+interface Sources {
+  standing: Standing;
+  listed: ListedService | undefined;
+  inService: Described;
+  running: Definition;
+}
+
+async function requested(ports: WantedPorts, turn: Turn, sources: Sources): Promise<Built> {
+  const { standing, listed, inService, running } = sources;
+  const { request, deploy } = turn;
+  const { taskDefinition: given } = request;
+  const pattern = deploy.origin.pattern ?? (given ? undefined : listed?.pattern);
+  const patternName = deploy.origin.pattern?.taskDefinition ?? pattern?.family;
+  const name = typeof given === 'string' ? given : patternName;
+  const base = name ? await requireRevision(ports, turn, name) : inService;
+
+  let start = typeof given === 'object' ? withTagsOf(normalizeTaskDefinition(given), base.definition) : base.definition;
+  const current = imagesOf(inService.definition);
+  const kept = patternName ? ownedImages(inService.definition, start, pattern?.containers, listed) : {};
+  if (patternName) {
+    const family = deploy.origin.pattern?.family ?? listed?.family ?? inService.definition.family;
+    start = { ...withImages(start, kept), family };
+  }
+  const assigned = assignImages(start, request);
+  const patched = withSettings(withImages(start, assigned), request);
+  if (typeof given === 'object') {
+    refusePlaceholders(patched);
+    for (const image of Object.values(imagesOf(patched))) parseImage(image);
+  }
+  // A pattern is the owner's word, so only what the request adds to it is in question.
+  if (ports.config.enforced && listed) checkTrust(listed, patternName ? start : inService.definition, patched);
+
+  const onFargate = runsOnFargate({ ...placementOf(standing.service), ...request });
+  const architecture = architectureOf(patched, onFargate);
+  const isNewArchitecture = architecture !== architectureOf(inService.definition, onFargate);
+  const toCheck = Object.entries(imagesOf(patched)).filter(
+    ([container, image]) =>
+      given || isNewArchitecture || Object.hasOwn(assigned, container) || image !== current[container],
+  );
+  const check = {
+    wanted: Object.fromEntries(toCheck),
+    current,
+    running: imagesOf(running),
+    architecture,
+    isNewArchitecture,
+  };
+  const resolved = withImages(patched, await resolveImages(ports, turn, check));
+
+  // A revision that is asked for by its number, with nothing to patch, runs as it is.
+  if (typeof given === 'string' && differences(base.definition, patched).length === 0) {
+    const isRepushed = base.arn === inService.arn && differences(patched, resolved).length > 0;
+    return { base, definition: patched, isRepushed };
+  }
+  if (!patternName || differences(inService.definition, resolved).length === 0) return { base, definition: resolved };
+  // New settings must not pull in whatever a kept tag has moved to.
+  const stillKept = Object.entries(imagesOf(running)).filter(
+    ([container]) => Object.hasOwn(kept, container) && !Object.hasOwn(assigned, container),
+  );
+  return { base, definition: withImages(resolved, Object.fromEntries(stillKept)) };
+}

@@ -1,0 +1,68 @@
+import { errorText, hadNoEffect, isDenied } from '../../aws/errors.ts';
+import { keys } from '../../core/items.ts';
+import { explainDenial } from '../../core/plan/denial.ts';
+import { Refusal } from '../../core/refusal.ts';
+import type { Definition } from '../../core/task-definition.ts';
+import { stalenessBoundMs } from '../../core/verdict/limits.ts';
+import { owns, type Turn } from './step.ts';
+import { LostOwnership, NotYet } from './step-errors.ts';
+
+export type WriteName = 'register' | 'start' | 'run-task' | 'register-way-back' | 'roll-back';
+
+export interface Write<T> {
+  /** Its effect, if an earlier attempt had one. */
+  find(): Promise<T | undefined>;
+  /** Runs once it is known that there is none. A value is taken in place of the write. */
+  instead?(): Promise<T | undefined>;
+  send(): Promise<T>;
+  /** A repeat would do harm, so a look that finds nothing is believed only once it cannot be stale. */
+  harmfulToRepeat?: boolean;
+}
+
+/** Makes a write that has no client token at most once, however often its step runs. */
+export async function writeOnce<T>(turn: Turn, name: WriteName, write: Write<T>): Promise<T> {
+  const sentAt = turn.item.attempts?.[name];
+  if (sentAt !== undefined) {
+    const lookedAt = Date.now();
+    const found = await write.find();
+    if (found !== undefined) return found;
+    // The attempt itself may have been some seconds on its way.
+    if (write.harmfulToRepeat && lookedAt - sentAt <= stalenessBoundMs + 5000) {
+      throw new NotYet('it is not known yet whether the last attempt took effect.');
+    }
+  }
+  const other = await write.instead?.();
+  if (other !== undefined) return other;
+
+  await noteAttempt(turn, name, Date.now());
+  try {
+    return await write.send();
+  } catch (error) {
+    if (hadNoEffect(error)) await noteAttempt(turn, name, sentAt);
+    throw error;
+  }
+}
+
+/** Also the last check, before a write, that this execution still owns the deploy. */
+export async function noteAttempt({ store, deploy }: Turn, name: WriteName, at: number | undefined): Promise<void> {
+  const stored = await store.update(keys.deploy(deploy.target, deploy.id), (item) => {
+    if (!item || !owns(deploy, item)) return item;
+    const { [name]: _earlier, ...others } = item.attempts ?? {};
+    return { ...item, attempts: at === undefined ? others : { ...others, [name]: at } };
+  });
+  if (!stored || !owns(deploy, stored)) throw new LostOwnership();
+}
+
+export const isInDoubt = (turn: Turn, ...names: WriteName[]) => names.some((name) => turn.item.attempts?.[name]);
+
+/** Says which field of the task definition asked for the permission that is lacking. */
+export async function explainingDenial<T>(call: Promise<T>, definition: () => Promise<Definition | undefined>) {
+  try {
+    return await call;
+  } catch (error) {
+    if (!isDenied(error)) throw error;
+    const { message, hint } = explainDenial(errorText(error), await definition().catch(() => undefined));
+    // Still an answer from AWS, so that the write is known to have had no effect.
+    throw Object.assign(new Refusal('ACCESS_DENIED', message, hint), { $metadata: { httpStatusCode: 403 } });
+  }
+}

@@ -1,0 +1,44 @@
+import { IdempotencyConfig, makeIdempotent } from '@aws-lambda-powertools/idempotency';
+import { day } from '../core/duration.ts';
+import type { DeployRecord } from '../core/record.ts';
+import type { DeployResult } from '../core/result.ts';
+import { finalResult } from '../core/view.ts';
+import type { StepEvent, StepPorts } from './flow/step.ts';
+import { unsubscribe } from './flow/subscriptions.ts';
+import { withLogging } from './logging.ts';
+import type { Ports } from './ports.ts';
+
+/** As long as an execution can be redriven. */
+const rememberedForMs = 15 * day;
+
+/** Publishes the result. It runs after the lock has been passed on, so nothing waits for it. */
+export function createNotify(ports: StepPorts & Pick<Ports, 'notifier' | 'idempotency'>) {
+  return withLogging(
+    ports,
+    async ({ deploy }: StepEvent, logger, lambdaContext): Promise<DeployRecord> => {
+      if (deploy.phase === 'following') return deploy;
+      const { target, recorded } = deploy;
+      // Recovery sees it through, and publishes what it then records.
+      if (target && !recorded) return deploy;
+
+      const publish = makeIdempotent(
+        (detail: DeployResult) => ports.notifier.publish({ type: 'Deploy Ended', detail }),
+        {
+          persistenceStore: ports.idempotency(),
+          keyPrefix: 'notify',
+          config: new IdempotencyConfig({
+            eventKeyJmesPath: '[id, endedAt]',
+            expiresAfterSeconds: rememberedForMs / 1000,
+            lambdaContext,
+          }),
+        },
+      );
+      const result = deploy.result ?? finalResult(deploy, Date.now());
+      await publish(result);
+      if (target) await unsubscribe(ports.store, { ...deploy, target });
+      logger.info(result.reason.message, { outcome: result.outcome, code: result.reason.code });
+      return { ...deploy, result };
+    },
+    (event) => event.deploy.id,
+  );
+}

@@ -1,0 +1,141 @@
+import { emptyService, keys, type ServiceItem } from '../core/items.ts';
+import { currentTask } from '../core/plan/migrations.ts';
+import { isEligible, lapsedLeases, leave, placeOf, unpark, urgentSuccessor } from '../core/queue.ts';
+import { reason } from '../core/reasons.ts';
+import { ended, inPhase, paused, type TargetedRecord } from '../core/record.ts';
+import { shortName } from '../core/service.ts';
+import { judgeRollback, judgeRollout, type Wishes, yielded } from '../core/verdict/judge.ts';
+import { idle } from '../core/verdict/pace.ts';
+import type { Watch } from '../core/verdict/watch.ts';
+import { announce } from './flow/announce.ts';
+import { inQueue } from './flow/enqueue.ts';
+import { type ObservePorts, Observer } from './flow/observe.ts';
+import { changeQueue } from './flow/operator.ts';
+import { pollOneOffTask } from './flow/poll-migration.ts';
+import { type StepPorts, step, type Turn } from './flow/step.ts';
+import { isInDoubt } from './flow/writes.ts';
+import type { Ports } from './ports.ts';
+
+type PollPorts = StepPorts & ObservePorts & Pick<Ports, 'notifier' | 'waker'>;
+
+/** How many quick looks follow an event that the reads do not show yet. */
+const mostLags = 5;
+
+/** The one loop's look at the world: it says what is next, whatever the deploy is waiting for. */
+export function createPoll(ports: PollPorts) {
+  return step(
+    ports,
+    async (turn) => {
+      const state = (await turn.store.get(keys.service(turn.deploy.target))) ?? emptyService;
+      const deploy = await look(ports, turn, state);
+      if (!deploy.question || deploy.question.announced) return deploy;
+      // Stored first and announced a look later, so that whoever is told can answer at once.
+      if (turn.deploy.question?.key !== deploy.question.key)
+        return deploy.next === 'wait' || deploy.next === 'long-wait' ? paused(deploy, 1) : deploy;
+      await announce(ports, turn, 'Deploy Awaiting Approval', deploy);
+      return { ...deploy, question: { ...deploy.question, announced: true } };
+    },
+    { onlyLooks: true },
+  );
+}
+
+function wishesFor({ deploy, item }: Turn, state: ServiceItem): Wishes {
+  const decision = item.decisions?.find(({ question }) => question === deploy.question?.key);
+  const rejection =
+    decision?.approved === false ? reason('APPROVAL_REJECTED', `${decision.by} refused its approval.`) : undefined;
+  const isHolder = state.holder?.id === deploy.id;
+  return {
+    cancel: item.cancel ? reason('CANCELLED', `${item.cancel.by} cancelled it.`) : rejection,
+    approved: decision?.approved,
+    successor: isHolder ? urgentSuccessor(state) : undefined,
+    awaited: isHolder && state.queue.some((ticket) => isEligible(state, ticket)),
+  };
+}
+
+async function look(ports: PollPorts, turn: Turn, state: ServiceItem): Promise<TargetedRecord> {
+  const { deploy } = turn;
+  const { phase, migrations, rollout } = deploy;
+  const wishes = wishesFor(turn, state);
+  const now = Date.now();
+  if (deploy.verdict) return { ...deploy, next: 'end' };
+
+  // A write that may have happened is settled by its own step before anything else is decided.
+  if (isInDoubt(turn, 'roll-back', 'register-way-back')) return { ...deploy, next: 'roll-back' };
+  if (rollout) return lookAtRollout(ports, turn, rollout, wishes);
+  if (isInDoubt(turn, 'start')) return { ...deploy, next: 'start' };
+  if (isInDoubt(turn, 'run-task')) return { ...deploy, next: 'run-task' };
+  if (isInDoubt(turn, 'register')) return { ...deploy, next: 'register' };
+  if (phase === 'migrating' && migrations && currentTask(migrations)?.taskArn)
+    return pollOneOffTask(ports, turn, migrations);
+
+  if (wishes.cancel) return ended(deploy, 'CANCELLED', wishes.cancel, now);
+  // Half a series of migrations is worse than all of it.
+  const isMidSeries = phase === 'migrating' && migrations?.startedAt !== undefined;
+  if (wishes.successor && !isMidSeries) return yielded(deploy, wishes.successor.id, now);
+  if (phase === 'migrating')
+    return { ...deploy, next: (migrations?.taskDefinition ?? deploy.requested) ? 'run-task' : 'register' };
+  if (phase === 'starting') return { ...deploy, next: deploy.requested ? 'start' : 'register' };
+  if (phase === 'approval') return awaitApproval(ports, turn, state, wishes);
+  if (phase === 'planning' && (deploy.lockedAt === undefined || state.holder?.id === deploy.id))
+    return { ...deploy, next: 'plan' };
+  return awaitLock(ports, turn, state);
+}
+
+async function awaitLock(ports: PollPorts, { deploy, item }: Turn, seen: ServiceItem): Promise<TargetedRecord> {
+  const now = Date.now();
+  const isParked = seen.queue.some(({ id, parked }) => id === deploy.id && parked);
+  const state =
+    isParked || lapsedLeases(seen, now).length > 0
+      ? await changeQueue(ports, deploy.target, deploy.id, (current) =>
+          unpark(lapsedLeases(current, now).reduce(leave, current), deploy.id),
+        )
+      : seen;
+  return inQueue({ ...deploy, question: undefined }, state, item, now);
+}
+
+async function awaitApproval(
+  ports: PollPorts,
+  turn: Turn,
+  state: ServiceItem,
+  { approved }: Wishes,
+): Promise<TargetedRecord> {
+  const { deploy } = turn;
+  const now = Date.now();
+  if (approved || placeOf(state, deploy.id) === 'gone') {
+    return awaitLock(ports, { ...turn, deploy: inPhase(deploy, 'queued', now) }, state);
+  }
+  const leftMs = (deploy.question?.expiresAt ?? now) - now;
+  if (leftMs <= 0) return ended(deploy, 'CANCELLED', reason('APPROVAL_EXPIRED'), now);
+  return leftMs < 300_000 ? { ...deploy, next: 'wait' } : idle(deploy, deploy.message, now);
+}
+
+async function lookAtRollout(ports: PollPorts, turn: Turn, rollout: Watch, wishes: Wishes): Promise<TargetedRecord> {
+  const { deploy: before, item } = turn;
+  const hint = item.wakes > before.wakesSeen || before.lags ? item.hint : undefined;
+  const { rollback } = before;
+  const { observation, watch, asOf, drifted } = await new Observer(ports, turn, rollback?.watch ?? rollout).look(
+    hint !== undefined,
+  );
+  const now = Date.now();
+  const seen = { ...before, asOf: Math.max(before.asOf ?? 0, asOf ?? 0), drifted: before.drifted || drifted };
+  const judged = rollback
+    ? judgeRollback(seen, { ...rollback, watch }, observation, wishes, now)
+    : judgeRollout(seen, watch, observation, wishes, now);
+  const deploy = withQuestion(judged);
+
+  const counted = [...(deploy.rollout?.failed ?? []), ...(deploy.rollback?.watch.failed ?? [])];
+  const isShown =
+    !hint || ('failedTask' in hint ? counted.includes(shortName(hint.failedTask)) : deploy.phase !== before.phase);
+  const lags = item.wakes > before.wakesSeen ? 0 : (before.lags ?? 0);
+  const isWaiting = deploy.next === 'wait' || deploy.next === 'long-wait';
+  if (isWaiting && !isShown && lags < mostLags) return paused({ ...deploy, lags: lags + 1 }, 2 ** lags / 2);
+  return { ...deploy, lags: undefined };
+}
+
+/** CodeDeploy's Ready and ECS's pause hooks are answered like Slipway's own approval. */
+function withQuestion(deploy: TargetedRecord): TargetedRecord {
+  const key = deploy.rollout?.hold?.question;
+  const isOpen = key && key !== deploy.continued && !deploy.failure && !deploy.verdict;
+  if (!isOpen) return { ...deploy, question: undefined };
+  return deploy.question?.key === key ? deploy : { ...deploy, question: { key } };
+}

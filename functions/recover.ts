@@ -1,0 +1,36 @@
+import { isRecord } from '../core/fingerprint.ts';
+import { activeTopic, keys } from '../core/items.ts';
+import { deployIdOf } from '../core/origin.ts';
+import { nameService } from '../core/service.ts';
+import { type RecoveryPorts, recoverDeploy } from './flow/recovery.ts';
+import { withLogging } from './logging.ts';
+import type { Ports } from './ports.ts';
+
+export interface ExecutionEvent {
+  detail: { executionArn: string; startDate: number; input?: string | null };
+}
+
+/** Takes over from an execution that was aborted or died. One that ended red with its result needs nothing. */
+export function createRecover(ports: RecoveryPorts & Pick<Ports, 'config' | 'logger'>) {
+  return withLogging(ports, async ({ detail }: ExecutionEvent, logger) => {
+    const arn = detail.executionArn;
+    const input: unknown = detail.input ? JSON.parse(detail.input) : (await ports.executions.describe(arn))?.input;
+    const id = deployIdOf(input, { arn, startedAt: new Date(detail.startDate).toISOString() });
+    logger.appendKeys({ deployId: id });
+
+    const active = await ports.store.get(keys.subscription(activeTopic, id));
+    // It may have died before Admit ran, with only the first item that its starter stored.
+    const target = active?.target ?? (await listedIn(ports, input));
+    const item = target && (await ports.store.get(keys.deploy(target, id)));
+    if (!item || item.deploy.execution !== arn || (item.result && !active)) return;
+    // DescribeExecution can lag behind the event. Throwing has Lambda try again later.
+    if (!(await recoverDeploy(ports, item))) throw new Error(`Step Functions still shows ${arn} as running.`);
+    logger.warn('Started an execution to carry on for one that ended early');
+  });
+}
+
+async function listedIn(ports: Pick<Ports, 'config'>, input: unknown) {
+  if (!isRecord(input) || !isRecord(input.origin) || typeof input.service !== 'string') return undefined;
+  const cluster = typeof input.cluster === 'string' ? input.cluster : undefined;
+  return (await ports.config.find(nameService({ cluster, service: input.service })))?.ref;
+}

@@ -1,0 +1,44 @@
+import { findTaskDefinition } from '../aws/ecs-task-definitions.ts';
+import { normalizeTaskDefinition } from '../core/files/task-definition-shape.ts';
+import { differences } from '../core/plan/diff.ts';
+import type { TargetedRecord } from '../core/record.ts';
+import { Refusal } from '../core/refusal.ts';
+import { shortName } from '../core/service.ts';
+import { withImages, withSettings, withTagsOf } from '../core/task-definition.ts';
+import { registerOnce } from './flow/register-once.ts';
+import { type StepPorts, step } from './flow/step.ts';
+import type { Ports } from './ports.ts';
+
+/** Registers the revision that Plan described. The record is too small to carry it, so it is built again here. */
+export function createRegister(ports: StepPorts & Pick<Ports, 'ecs'>) {
+  return step(ports, async (turn) => {
+    const { deploy, request } = turn;
+    const { plan, migrations } = deploy;
+    const isMigrating = migrations !== undefined && !migrations.endedAt;
+    const onwards = (next: TargetedRecord): TargetedRecord => ({ ...next, next: isMigrating ? 'run-task' : 'proceed' });
+    if (!plan?.register || deploy.requested) return onwards(deploy);
+
+    const ecs = ports.ecs(deploy.target);
+    const base = (await findTaskDefinition(ecs, plan.base))?.definition;
+    if (!base) throw new Refusal('TASK_DEFINITION_NOT_FOUND', `Task definition ${plan.base} was deleted meanwhile.`);
+    const { family, images, inline } = plan.register;
+    const start = inline ? withTagsOf(normalizeTaskDefinition(request.taskDefinition), base) : base;
+    const isApart = isMigrating && migrations.ownFamily;
+    const definition = {
+      ...withSettings(withImages(start, images), request),
+      family: isApart ? `${family}-before` : family,
+    };
+
+    // Planning again, after a wait, often asks for what has already been registered.
+    const lastArn = deploy.registered.at(-1);
+    const last = lastArn ? await findTaskDefinition(ecs, lastArn) : undefined;
+    const isReusable = last?.active && differences(last.definition, definition).length === 0;
+    const arn = isReusable ? last.arn : await registerOnce(turn, ecs, 'register', definition);
+    return onwards({
+      ...deploy,
+      ...(isApart ? { migrations: { ...migrations, taskDefinition: arn } } : { requested: arn }),
+      registered: [...new Set([...deploy.registered, arn])],
+      message: `Registered ${shortName(arn)}.`,
+    });
+  });
+}

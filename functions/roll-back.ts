@@ -1,0 +1,195 @@
+import { StopDeploymentCommand } from '@aws-sdk/client-codedeploy';
+import { StopServiceDeploymentCommand } from '@aws-sdk/client-ecs';
+import { describeServiceDeployment, findServiceDeploymentArn } from '../aws/ecs-service-deployments.ts';
+import type { Described } from '../aws/ecs-task-definitions.ts';
+import { errorName, errorText, isDenied, isTransient } from '../aws/errors.ts';
+import { withCapacity } from '../core/plan/appspec.ts';
+import { inPhase, type Plan, paused, type Revision, type Rollback, type TargetedRecord } from '../core/record.ts';
+import { shortName } from '../core/service.ts';
+import { withDigests } from '../core/task-definition.ts';
+import { primaryOf, timeOf } from '../core/verdict/ecs-service.ts';
+import { followRollback } from '../core/verdict/judge.ts';
+import { startWatch, type Watch } from '../core/verdict/watch.ts';
+import { type BlueGreen, findBlueGreen, startBlueGreen } from './flow/codedeploy-rollout.ts';
+import { findEcsDeployment, startEcsDeployment } from './flow/ecs-rollout.ts';
+import { registerOnce } from './flow/register-once.ts';
+import { hasMovedTag, requireRevision } from './flow/revisions.ts';
+import { overtaken, readService, type Started } from './flow/start-rollout.ts';
+import { type StepPorts, step, type Turn } from './flow/step.ts';
+import { isInDoubt, writeOnce } from './flow/writes.ts';
+import type { Ports } from './ports.ts';
+
+type RollBackPorts = StepPorts & Pick<Ports, 'ecs' | 'codeDeploy' | 'ecr'>;
+
+interface WayBack {
+  plan: Plan;
+  previous: Revision;
+  rollout: Watch;
+}
+
+/**
+ * Goes back to the earlier revision. Asking AWS to revert our own deployment comes first: it keeps the old tasks
+ * that still run, and cannot undo a rival's deploy. Where that is not possible, the earlier revision is deployed.
+ */
+export function createRollBack(ports: RollBackPorts) {
+  return step(ports, async (turn) => {
+    const { deploy } = turn;
+    const { plan, rollout } = deploy;
+    if (!plan?.previous || !rollout) throw new Error('There is nothing to roll back.');
+    const way = { plan, previous: plan.previous, rollout };
+
+    const isFirstTry = !deploy.rollback && !deploy.wayBack && !isInDoubt(turn, 'roll-back', 'register-way-back');
+    if (isFirstTry) {
+      const reverting =
+        deploy.controller === 'ECS' ? await revertInEcs(ports, turn, way) : await revertInCodeDeploy(ports, turn, way);
+      if (reverting) return reverting;
+    }
+    if (!deploy.wayBack && !isInDoubt(turn, 'roll-back')) {
+      const earlier = await requireRevision(ports, turn, way.previous.taskDefinition);
+      if (isInDoubt(turn, 'register-way-back') || (await needsCopy(ports, turn, earlier, way.previous))) {
+        const copy = withDigests(earlier.definition, way.previous.digests);
+        const wayBack = await registerOnce(turn, ports.ecs(deploy.target), 'register-way-back', copy);
+        // Stored before the next write, so that a repeat of that one finds this copy.
+        return { ...deploy, wayBack, next: 'roll-back', message: `Registered ${shortName(wayBack)} to go back to.` };
+      }
+    }
+    return deploy.controller === 'ECS' ? redeployInEcs(ports, turn, way) : redeployInCodeDeploy(ports, turn, way);
+  });
+}
+
+/** A deregistered revision cannot be deployed, and a tag that has moved would bring the bad image back. */
+async function needsCopy(
+  ports: RollBackPorts,
+  turn: Turn,
+  earlier: Described,
+  { digests }: Revision,
+): Promise<boolean> {
+  return !earlier.active || turn.deploy.drifted === true || hasMovedTag(ports, turn, earlier.definition, digests);
+}
+
+function rollingBack(deploy: TargetedRecord, rollback: Rollback): TargetedRecord {
+  const message = `Rolling back to ${shortName(deploy.plan?.previous?.taskDefinition ?? '')}.`;
+  return { ...inPhase(deploy, 'rolling-back', Date.now()), rollback, continued: undefined, next: 'wait', message };
+}
+
+function redeploying(deploy: TargetedRecord, started: Started): TargetedRecord {
+  const now = Date.now();
+  const watch = startWatch({ ...started, countFrom: now }, now);
+  return rollingBack(deploy, { startedAt: now, mode: 'redeploy', watch, pinned: deploy.wayBack !== undefined });
+}
+
+async function revertInEcs(ports: RollBackPorts, turn: Turn, { rollout, previous }: WayBack) {
+  const { deploy } = turn;
+  const ecs = ports.ecs(deploy.target);
+  if (rollout.completedAt || deploy.failure?.external || rollout.denied?.includes('details')) return undefined;
+  try {
+    const [serviceDeploymentArn, earlier] = await Promise.all([
+      rollout.serviceDeploymentArn ?? findServiceDeploymentArn(ecs, deploy.target, rollout),
+      requireRevision(ports, turn, previous.taskDefinition),
+    ]);
+    if (!serviceDeploymentArn || (await needsCopy(ports, turn, earlier, previous))) return undefined;
+    const following = () => rollingBack(deploy, followRollback({ ...rollout, serviceDeploymentArn }, Date.now()));
+    try {
+      await ecs.send(new StopServiceDeploymentCommand({ serviceDeploymentArn, stopType: 'ROLLBACK' }));
+      return following();
+    } catch (error) {
+      if (errorName(error) !== 'ConflictException') throw error;
+      // It has finished, or is already being undone, perhaps at our own earlier request. The watch tells which.
+      const { status } = (await describeServiceDeployment(ecs, serviceDeploymentArn)) ?? {};
+      return status === 'SUCCESSFUL' ? undefined : following();
+    }
+  } catch (error) {
+    // The request may have been taken, and must not be fought with a second rollback.
+    if (isTransient(error) && deploy.retries < 3) throw error;
+    turn.warnings.push(
+      `Could not have ECS revert the deployment, so the earlier revision is deployed: ${errorText(error)}`,
+    );
+    return undefined;
+  }
+}
+
+async function revertInCodeDeploy(ports: RollBackPorts, { deploy }: Turn, { rollout }: WayBack) {
+  if (rollout.completedAt || deploy.failure?.external) return undefined;
+  const command = new StopDeploymentCommand({ deploymentId: rollout.id, autoRollbackEnabled: true });
+  await ports
+    .codeDeploy(deploy.target)
+    .send(command)
+    .catch((error: unknown) => {
+      // If it has just ended, the watch finds out how.
+      if (isTransient(error) || isDenied(error) || !/AlreadyCompleted|UnsupportedAction/.test(errorName(error)))
+        throw error;
+    });
+  return rollingBack(deploy, followRollback(rollout, Date.now()));
+}
+
+function redeployInEcs(ports: RollBackPorts, turn: Turn, { plan, previous, rollout }: WayBack) {
+  const { deploy } = turn;
+  const taskDefinition = deploy.wayBack ?? previous.taskDefinition;
+  const last = deploy.rollback?.watch ?? rollout;
+  const ids = [...new Set([rollout.id, last.id, ...rollout.earlierIds])];
+  const force = taskDefinition === rollout.taskDefinition || plan.capacity !== undefined;
+  return writeOnce<TargetedRecord>(turn, 'roll-back', {
+    harmfulToRepeat: force,
+    find: async () => {
+      const found = await findEcsDeployment(ports, turn, taskDefinition, { ids, until: last.createdAt });
+      return found && redeploying(deploy, found);
+    },
+    // Poll's look is as fresh as any on the first try. After a delay, a rival or ECS itself may have moved.
+    instead: async () => {
+      if (!deploy.wayBack && !isInDoubt(turn, 'roll-back')) return undefined;
+      const service = await readService(ports, turn);
+      const primary = primaryOf(service);
+      const isWayBack = deploy.drifted && primary?.taskDefinition === previous.taskDefinition;
+      if (!ids.includes(primary?.id ?? '') && timeOf(primary?.createdAt) > last.createdAt && !isWayBack) {
+        return overtaken(deploy, service, primary?.taskDefinition);
+      }
+      const isReverting = primary?.id !== rollout.id && service.deployments?.some(({ id }) => id === rollout.id);
+      return isReverting && !deploy.rollback && !deploy.wayBack ? paused(deploy, 1) : undefined;
+    },
+    send: async () => {
+      const change = {
+        taskDefinition,
+        capacityProviderStrategy: plan.capacity?.from,
+        forceNewDeployment: force || undefined,
+      };
+      return redeploying(deploy, await startEcsDeployment(ports, turn, change));
+    },
+  });
+}
+
+async function redeployInCodeDeploy(ports: RollBackPorts, turn: Turn, { plan, previous, rollout }: WayBack) {
+  const { deploy } = turn;
+  const { group, appSpec } = plan;
+  if (!group || !appSpec) throw new Error('The plan has no deployment group.');
+  const taskDefinition = deploy.wayBack ?? previous.taskDefinition;
+  const service = await readService(ports, turn);
+  const wanted: BlueGreen = {
+    group,
+    appSpec: plan.capacity ? withCapacity(appSpec, plan.capacity.from) : appSpec,
+    taskDefinition,
+    deploymentConfig: 'CodeDeployDefault.ECSAllAtOnce',
+    description: `Slipway rollback of ${deploy.id} to ${shortName(taskDefinition)}`,
+    autoRollback: false,
+    earlierIds: (service.taskSets ?? []).flatMap(({ id, externalId }) =>
+      id && (externalId === rollout.id || rollout.earlierIds.includes(id)) ? id : [],
+    ),
+  };
+  return writeOnce<TargetedRecord>(turn, 'roll-back', {
+    find: async () => {
+      const found = await findBlueGreen(ports, turn, wanted);
+      return found && redeploying(deploy, found);
+    },
+    instead: async () => {
+      const known = [rollout.id, deploy.rollback?.watch.id];
+      const rival = service.taskSets?.find(
+        (set) => !known.includes(set.externalId) && timeOf(set.createdAt) > rollout.createdAt && set.externalId,
+      );
+      return rival && overtaken(deploy, service, rival.taskDefinition);
+    },
+    send: async () => {
+      const started = await startBlueGreen(ports, turn, wanted);
+      // Whatever holds the group, the next look says what it means for us.
+      return 'id' in started ? redeploying(deploy, started) : { ...deploy, next: 'wait' };
+    },
+  });
+}

@@ -1,0 +1,44 @@
+import { updateService } from '../aws/ecs-services.ts';
+import { errorText } from '../aws/errors.ts';
+import type { TargetedRecord } from '../core/record.ts';
+import { findEcsDeployment, startEcsDeployment } from './flow/ecs-rollout.ts';
+import { planned, planningAgain, reasonNotToStart, rollingOut, scaling } from './flow/start-rollout.ts';
+import { type StepPorts, step } from './flow/step.ts';
+import { writeOnce } from './flow/writes.ts';
+import type { Ports } from './ports.ts';
+
+/** Starts a deployment of a service with the ECS controller: rolling, blue/green, linear or canary. */
+export function createUpdateService(ports: StepPorts & Pick<Ports, 'ecs'>) {
+  return step(ports, (turn) => {
+    const { deploy, item } = turn;
+    const { plan, requested } = planned(turn);
+    return writeOnce<TargetedRecord>(turn, 'start', {
+      // Each forced call makes a new deployment, and a cancel must not leave one behind unseen.
+      harmfulToRepeat: plan.force || item.cancel !== undefined,
+      find: async () => {
+        if (plan.scaleOnly) return undefined;
+        const found = await findEcsDeployment(ports, turn, requested, { ids: plan.knownIds, until: plan.knownUntil });
+        return found && rollingOut(deploy, found);
+      },
+      instead: () => reasonNotToStart(ports, turn),
+      send: async () => {
+        if (plan.scaleOnly) {
+          await updateService(ports.ecs(deploy.target), deploy.target, { desiredCount: plan.desiredCount });
+          return scaling(turn);
+        }
+        try {
+          const started = await startEcsDeployment(ports, turn, {
+            taskDefinition: requested,
+            desiredCount: plan.desiredCount,
+            capacityProviderStrategy: plan.capacity?.to,
+            forceNewDeployment: plan.force || undefined,
+          });
+          return rollingOut(deploy, started);
+        } catch (error) {
+          if (!/active deployments exist/i.test(errorText(error))) throw error;
+          return planningAgain(deploy, `Waiting, because ${errorText(error)}`);
+        }
+      },
+    });
+  });
+}

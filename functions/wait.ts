@@ -1,0 +1,29 @@
+import { keys } from '../core/items.ts';
+import type { DeployRecord } from '../core/record.ts';
+import { owns, type StepPorts } from './flow/step.ts';
+import { withLogging } from './logging.ts';
+import type { Ports } from './ports.ts';
+
+export interface WaitEvent {
+  deploy: DeployRecord;
+  token: string;
+  long: boolean;
+}
+
+/** Leaves the task token where an event can find it. A wake-up that came since the last look ends the wait at once. */
+export function createWait(ports: StepPorts & Pick<Ports, 'waker'>) {
+  return withLogging(
+    ports,
+    async ({ deploy, token, long }: WaitEvent) => {
+      const key = deploy.target && keys.deploy(deploy.target, deploy.id);
+      const item =
+        key &&
+        (await ports.store.update(key, (current) =>
+          current && owns(deploy, current) && current.wakes === deploy.wakesSeen ? { ...current, token } : current,
+        ));
+      if (item?.token === token) ports.waker.waiting(token, long);
+      else await ports.waker.wake(token);
+    },
+    (event) => event.deploy.id,
+  );
+}
