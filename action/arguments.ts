@@ -28,6 +28,8 @@ const otherInputs = [
   'dry-run',
 ];
 
+const changingInputs = ['image', 'task-definition', 'request', 'desired-count'];
+
 export const inputNames = [...Object.keys(valueFlags), ...otherInputs];
 
 /** The arguments of `slipway deploy`. Each value is joined to its flag, so that none can be taken for another. */
@@ -40,6 +42,11 @@ export function deployArguments(inputs: Inputs, env: NodeJS.ProcessEnv): string[
   const unknown = Object.keys(inputs).filter((name) => !inputNames.includes(name) && text(name));
   if (unknown.length > 0) {
     throw new Refusal('INVALID_REQUEST', `The action has no input ${unknown.join(', ')}.`, 'See its action.yml.');
+  }
+  // An expression that came out empty would otherwise end green, having deployed nothing.
+  if (!changingInputs.some(text) && !isSetTo('force-new-deployment', true)) {
+    const fix = `Give one of ${changingInputs.join(', ')}, or set force-new-deployment.`;
+    throw new Refusal('INVALID_REQUEST', 'The inputs name nothing to deploy.', fix);
   }
   const minutes = text('wait-for-minutes');
   const direct = text('stack') === undefined;

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { errorText } from '../aws/errors.ts';
 import type { StackApi } from '../aws/stack-api.ts';
 import type { PushLookUp, PushMatch } from '../core/api/documents.ts';
 import { formatDuration, milliseconds, minute } from '../core/duration.ts';
@@ -101,7 +102,9 @@ async function followAll(session: Session, api: StackApi, matches: Started[], op
   const pollInterval = options.pollInterval ?? Math.max(defaultPollMs, matches.length * 100);
   return Promise.all(
     matches.map(async (match) => {
-      if (match.release !== undefined) return followRelease(session, api, match, pollInterval);
+      if (match.release !== undefined) {
+        return followRelease(session, api, match, pollInterval).catch((error) => lostRelease(session, match, error));
+      }
       const display = matches.length === 1 ? showProgress(session) : plainProgress(session.progress);
       const view = await poll(serviceApi(match), match.id, { ...options, pollInterval }, display.update);
       display.close();
@@ -129,4 +132,15 @@ async function followRelease(session: Session, api: StackApi, match: Started, pa
       session.progress.print([[dim(`${clockTime(Date.now())} ${nameOf(match)}  `), view.message]]);
     said = view.message;
   }
+}
+
+/** It may yet succeed, so this must not read as a refusal. */
+function lostRelease(session: Session, { release, id }: Started, error: unknown) {
+  const why = reason(
+    'AWS_UNAVAILABLE',
+    `Release ${release} carries on in the stack, but cannot be read from here. ${errorText(error)}`,
+    `Attach again with: slipway release watch ${release} ${id}`,
+  );
+  session.errors.print(problemLines('TIMED_OUT', why, session.errors));
+  return { id, release, outcome: 'TIMED_OUT', reason: why };
 }

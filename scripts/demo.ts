@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
 import { Terminal } from '../cli/output/terminal.ts';
 import { bold, dim, green, red } from '../cli/output/text.ts';
 import { createExampleServices, exampleConfig } from '../cli/sandbox-services.ts';
@@ -9,8 +9,6 @@ import type { Outcome } from '../core/outcome.ts';
 import type { ReasonCode } from '../core/reasons.ts';
 import type { DeployResult } from '../core/result.ts';
 import { Sandbox } from '../sandbox/index.ts';
-import { root } from './build/bundle.ts';
-import { buildCli } from './build/cli.ts';
 
 interface Scene {
   title: string;
@@ -23,6 +21,8 @@ interface Scene {
 
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 const speed = 30;
+// This file is bundled beside the command line, which spares compiling the whole product at its start.
+const cli = fileURLToPath(new URL('slipway.js', import.meta.url));
 const terminal = new Terminal(process.stdout);
 const sandbox = new Sandbox({ speed, logCalls: false });
 const serving = (service: string) => sandbox.truth('demo', service).digests.app;
@@ -63,13 +63,12 @@ const scenes: Scene[] = [
 
 /** Runs the real command line. With --json its progress is on standard error, which is shown here. */
 async function slipway(command: string, env: NodeJS.ProcessEnv): Promise<Partial<DeployResult>> {
-  const args = [join(root, 'dist', 'cli', 'slipway.js'), ...command.split(' '), '--json', '--poll-interval', '100ms'];
+  const args = [cli, ...command.split(' '), '--json', '--poll-interval', '100ms'];
   const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', process.stdout], timeout: 60_000 });
   const document = JSON.parse((await text(child.stdout)) || '{}');
   return document.deployments?.[0] ?? document;
 }
 
-await buildCli();
 createExampleServices(sandbox);
 const stack = await startSandboxStack(sandbox, exampleConfig, { store: 'dynalite', speed });
 const { endpoint, env } = await sandbox.listen();

@@ -5,6 +5,9 @@ import { bold, dim, indent, type Line, table } from './text.ts';
 
 const shownEvents = 3;
 
+/** What ECS says in every rollout, a rollback's included. The result document keeps these too. */
+const routine = /steady state|deployment completed|has (started|stopped) \d+|registered \d+ targets|begun draining/;
+
 export function evidenceSections(evidence: Evidence): { title: string; lines: Line[] }[] {
   const sections = {
     'Last log lines': logLines(evidence.logs),
@@ -14,7 +17,8 @@ export function evidenceSections(evidence: Evidence): { title: string; lines: Li
     ),
     Hooks: table(evidence.hooks.map(({ name, status, message = '' }) => [name, status, message])),
     Alarms: table(evidence.alarms.map(({ name, reason = '' }) => [name, reason])),
-    'Latest service events': evidence.events
+    'Service events': evidence.events
+      .filter(({ message }) => !routine.test(message))
       .toSorted((a, b) => a.at.localeCompare(b.at))
       .slice(-shownEvents)
       .map(({ at, message }) => [dim(clockTime(at)), ` ${message}`]),

@@ -14,10 +14,10 @@ const withoutUnusedEngineImports: Plugin = {
   },
 };
 
-/** The command line and the GitHub action, split so that each command loads only what it uses. */
+/** The command line, the GitHub action and the demo, split so that each command loads only what it uses. */
 export function buildCli(): Promise<void> {
   return bundle('cli', {
-    entryPoints: { slipway: 'cli/main.ts', action: 'action/main.ts' },
+    entryPoints: { slipway: 'cli/main.ts', action: 'action/main.ts', demo: 'scripts/demo.ts' },
     format: 'esm',
     splitting: true,
     // Names are kept, for the stack traces of --verbose.

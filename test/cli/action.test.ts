@@ -69,7 +69,10 @@ describe('the GitHub action', () => {
   });
 
   it('takes shell syntax in an input for text', async () => {
-    const { code, outputs } = await runAction(await inSandbox(), { service: 'web; echo "$(id)"\noutcome=SUCCEEDED' });
+    const { code, outputs } = await runAction(await inSandbox(), {
+      image: 'a',
+      service: 'web; echo "$(id)"\noutcome=SUCCEEDED',
+    });
     expect([code, outputs.outcome, outputs.reason]).toEqual([2, 'REJECTED', 'INVALID_REQUEST']);
   });
 
@@ -79,16 +82,20 @@ describe('the GitHub action', () => {
   });
 
   it.each([
-    [{ image: 'app=a:1\n proxy=b:2\n' }, ['--direct', '--image=app=a:1', '--image=proxy=b:2']],
-    [{ 'force-new-deployment': 'True', rollback: 'false' }, ['--direct', '--force', '--no-rollback']],
-    [{ 'wait-for-service-stability': 'false' }, ['--direct']],
-    [{ 'wait-for-service-stability': 'false', stack: 'slipway' }, ['--stack=slipway', '--no-wait']],
-    [{ service: '--help', 'wait-for-minutes': '5' }, ['--direct', '--service=--help', '--timeout=5m']],
+    [{ image: 'app=a:1\n proxy=b:2\n' }, '--direct --image=app=a:1 --image=proxy=b:2'],
+    [{ 'force-new-deployment': 'True', rollback: 'false' }, '--direct --force --no-rollback'],
+    [{ image: 'a', 'wait-for-service-stability': 'false' }, '--direct --image=a'],
+    [{ image: 'a', 'wait-for-service-stability': 'false', stack: 'slipway' }, '--stack=slipway --image=a --no-wait'],
+    [{ image: '--help', 'wait-for-minutes': '5' }, '--direct --image=--help --timeout=5m'],
   ])('turns %j into flags', (inputs, flags) => {
-    expect(deployArguments(inputs, {})).toEqual(['deploy', '--json', ...flags]);
+    expect(deployArguments(inputs, {})).toEqual(['deploy', '--json', ...flags.split(' ')]);
   });
 
-  it.each([[{ 'dry-run': 'yes' }], [{ 'run-task': 'true' }]])('refuses %j rather than deploy without it', (inputs) => {
-    expect(() => deployArguments(inputs, {})).toThrow(Object.keys(inputs)[0]);
+  it.each([
+    [{ image: 'a', 'dry-run': 'yes' }, 'dry-run'],
+    [{ image: 'a', 'run-task': 'true' }, 'run-task'],
+    [{ image: '', service: 'web' }, 'nothing to deploy'],
+  ])('refuses %j rather than guess', (inputs, cause) => {
+    expect(() => deployArguments(inputs, {})).toThrow(cause);
   });
 });
