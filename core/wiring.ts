@@ -32,12 +32,15 @@ export const functions = {
   'release-step': { timeoutSeconds: 120 },
   'release-wake': { timeoutSeconds: 30 },
   'release-recover': { timeoutSeconds: 30 },
+  guard: { timeoutSeconds: 60 },
+  'stack-resource': { timeoutSeconds: 60 },
+  'stack-step': { timeoutSeconds: 60 },
 } as const satisfies Record<string, { timeoutSeconds: number }>;
 
 export type FunctionName = keyof typeof functions;
 
 /** Each is `statemachines/NAME.asl.json`. */
-export const stateMachines = ['deploy', 'release'] as const;
+export const stateMachines = ['deploy', 'release', 'stack'] as const;
 
 export type StateMachineName = (typeof stateMachines)[number];
 
@@ -81,6 +84,24 @@ export const eventRules = {
     target: 'wake',
     bus: 'default',
     pattern: { source: ['aws.codedeploy'], 'detail-type': ['CodeDeploy Deployment State-change Notification'] },
+  },
+  rollout: {
+    target: 'guard',
+    bus: 'default',
+    pattern: {
+      source: ['aws.ecs'],
+      'detail-type': ['ECS Deployment State Change'],
+      detail: { eventName: ['SERVICE_DEPLOYMENT_IN_PROGRESS'] },
+    },
+  },
+  codeDeployStart: {
+    target: 'guard',
+    bus: 'default',
+    pattern: {
+      source: ['aws.codedeploy'],
+      'detail-type': ['CodeDeploy Deployment State-change Notification'],
+      detail: { state: ['START'] },
+    },
   },
   deadExecution: {
     target: 'recover',

@@ -89,5 +89,27 @@ export const needs: Record<DeployedFunction, readonly Right[]> = {
   ],
   'release-wake': [...updateItems, 'states:SendTaskSuccess'],
   'release-recover': [...updateItems, 'states:StartExecution release', 'states:DescribeExecution release'],
+  guard: [
+    ...serviceStep,
+    'dynamodb:Query',
+    'states:StartExecution deploy',
+    'ecs:DescribeServices',
+    'codedeploy:GetDeployment',
+    'codedeploy:GetDeploymentGroup',
+  ],
+  'stack-resource': ['states:StartExecution stack'],
+  // It reads CloudFormation too, through a statement that `manage` adds for its own stack.
+  'stack-step': [
+    ...serviceStep,
+    ...register,
+    'dynamodb:DeleteItem',
+    'dynamodb:PutItem listings',
+    'states:StartExecution deploy',
+    'states:SendTaskSuccess',
+    'ecs:DescribeServices',
+    'ecs:UpdateService',
+    'ecs:ListServiceDeployments',
+    'ecs:StopServiceDeployment',
+  ],
   'list-service': ['dynamodb:GetItem listings', 'dynamodb:PutItem listings', 'dynamodb:DeleteItem listings'],
 };

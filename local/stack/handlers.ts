@@ -1,3 +1,4 @@
+import { CloudFormationClient } from '@aws-sdk/client-cloudformation';
 import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { SNSClient } from '@aws-sdk/client-sns';
 import { SQSClient } from '@aws-sdk/client-sqs';
@@ -6,6 +7,7 @@ import type { FunctionName } from '../../core/wiring.ts';
 import { createApi } from '../../functions/api.ts';
 import { createDeliver } from '../../functions/deliver.ts';
 import { createDispatch } from '../../functions/dispatch.ts';
+import { createGuard } from '../../functions/guard.ts';
 import type { Ports } from '../../functions/ports.ts';
 import { createPush } from '../../functions/push.ts';
 import { createRecover } from '../../functions/recover.ts';
@@ -13,6 +15,8 @@ import { createReleaseAdmit } from '../../functions/release-admit.ts';
 import { createReleaseRecover } from '../../functions/release-recover.ts';
 import { createReleaseStep } from '../../functions/release-step.ts';
 import { createReleaseWake } from '../../functions/release-wake.ts';
+import { createStackResource } from '../../functions/stack-resource.ts';
+import { createStackStep } from '../../functions/stack-step.ts';
 import { createSweep } from '../../functions/sweep.ts';
 import { createWake } from '../../functions/wake.ts';
 import { type DeployPorts, deployHandlers } from '../deploy-handlers.ts';
@@ -35,6 +39,17 @@ export const handlers: Record<FunctionName, (ports: StackPorts) => Handler> = {
   api: createApi,
   push: createPush,
   sweep: createSweep,
+  guard: createGuard,
+  'stack-resource': (ports) => createStackResource({ ...ports, put: ports.fetch }),
+  'stack-step': (ports) =>
+    createStackStep({
+      ...ports,
+      put: ports.fetch,
+      stackAccess: () => ({
+        ecs: ports.ecs(ports.home),
+        cloudFormation: ports.client(CloudFormationClient)(ports.home),
+      }),
+    }),
   'release-admit': createReleaseAdmit,
   'release-step': createReleaseStep,
   'release-wake': createReleaseWake,

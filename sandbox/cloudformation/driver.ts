@@ -53,12 +53,12 @@ export class StackDriver {
     sandbox.mount('cloudformation', async (request) => answerStackQuery(this.stacks.values(), request));
   }
 
-  /** Creates or updates the stack, as `cdk deploy` does. */
-  async deploy(name: string, template: Template): Promise<StackResult> {
+  /** Creates or updates the stack, as `cdk deploy` does. With `rollback` off, a failed create stays to be retried. */
+  async deploy(name: string, template: Template, { rollback = true } = {}): Promise<StackResult> {
     dependencyOrder(template);
     const known = this.stacks.get(name);
     const exists = known !== undefined && !/^(ROLLBACK|DELETE)_COMPLETE$/.test(known.status);
-    if (exists && !known.status.endsWith('_COMPLETE')) {
+    if (exists && !/_COMPLETE$|^CREATE_FAILED$/.test(known.status)) {
       throw new Error(`Stack ${name} is in ${known.status} state and can not be updated.`);
     }
     const { account, region } = this.sandbox;
@@ -66,9 +66,9 @@ export class StackDriver {
     const stack: Stack = exists ? known : { name, id, status: '', template, resources: new Map(), events: [] };
     this.stacks.set(name, stack);
     const result = await this.run(stack, (operation) =>
-      exists ? operation.update(template) : operation.create(template),
+      exists ? operation.update(template) : operation.create(template, rollback),
     );
-    if (result.status.includes('ROLLBACK')) return result;
+    if (/ROLLBACK|FAILED/.test(result.status)) return result;
     const scope = this.scopeOf(stack, template);
     for (const { Export, Value } of Object.values(template.Outputs ?? {})) {
       if (Export) this.exports.set(resolve(Export.Name, scope), resolve(Value, scope));
@@ -78,6 +78,10 @@ export class StackDriver {
 
   destroy(name: string): Promise<StackResult> {
     return this.run(this.stack(name), (operation) => operation.delete());
+  }
+
+  status(name: string): string {
+    return this.stack(name).status;
   }
 
   /** The physical ids of the stack's resources of one type. */

@@ -27,11 +27,15 @@ export class Operation {
     this.around = around;
   }
 
-  async create(template: Template): Promise<void> {
+  async create(template: Template, rollback: boolean): Promise<void> {
     this.stack.status = 'CREATE_IN_PROGRESS';
     this.stack.template = template;
     if (await this.converge(template)) {
       this.stack.status = 'CREATE_COMPLETE';
+      return;
+    }
+    if (!rollback) {
+      this.stack.status = 'CREATE_FAILED';
       return;
     }
     this.stack.status = 'ROLLBACK_IN_PROGRESS';
@@ -95,7 +99,9 @@ export class Operation {
     const definition = scope.template.Resources?.[logicalId];
     if (!definition || (definition.Condition && !holds(definition.Condition, scope))) return;
     const properties = resolve(definition.Properties ?? {}, scope) as Properties;
-    const current = this.stack.resources.get(logicalId);
+    const known = this.stack.resources.get(logicalId);
+    if (known?.uncreated) await this.remove([known], scope.template);
+    const current = known?.uncreated ? undefined : known;
     if (current && isDeepStrictEqual(current.properties, properties)) {
       current.definition = definition;
       return;
@@ -111,6 +117,7 @@ export class Operation {
         : provider.create(work));
     });
     if (current && resource.physical?.id !== current.physical?.id) this.replaced.set(logicalId, current);
+    resource.uncreated = !succeeded && !current;
     if (!succeeded) this.failed = true;
   }
 

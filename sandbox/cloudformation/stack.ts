@@ -7,6 +7,8 @@ export interface Resource {
   /** As last sent, whether or not that worked. */
   properties: Properties;
   physical?: Physical;
+  /** Its creation failed, so a retry deletes it and starts again. */
+  uncreated?: boolean;
 }
 
 export interface StackEvent {

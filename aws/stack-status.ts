@@ -1,0 +1,37 @@
+import {
+  type CloudFormationClient,
+  DescribeStackResourceCommand,
+  DescribeStacksCommand,
+} from '@aws-sdk/client-cloudformation';
+import { errorName, errorText } from './errors.ts';
+
+export interface ResourceState {
+  status: string;
+  /** Known a moment after its creation has begun. */
+  physicalId?: string | undefined;
+  updatedAt: number;
+}
+
+/** A request does not say whether it is part of a rollback, or of an update that was given up while it was on its way. */
+export async function isRollingBack(client: CloudFormationClient, stackId: string): Promise<boolean> {
+  const { Stacks = [] } = await client.send(new DescribeStacksCommand({ StackName: stackId }));
+  return Stacks[0]?.StackStatus?.includes('ROLLBACK') === true;
+}
+
+/** Undefined until CloudFormation has started on the resource. */
+export async function resourceState(
+  client: CloudFormationClient,
+  stackId: string,
+  logicalId: string,
+): Promise<ResourceState | undefined> {
+  try {
+    const { StackResourceDetail: detail } = await client.send(
+      new DescribeStackResourceCommand({ StackName: stackId, LogicalResourceId: logicalId }),
+    );
+    const updatedAt = detail?.LastUpdatedTimestamp?.getTime() ?? 0;
+    return { status: detail?.ResourceStatus ?? '', physicalId: detail?.PhysicalResourceId || undefined, updatedAt };
+  } catch (error) {
+    if (errorName(error) === 'ValidationError' && /does not exist/.test(errorText(error))) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,94 @@
+import { canonicalJson, fingerprint } from '../fingerprint.ts';
+import type { Key } from '../items.ts';
+import type { ServiceRef } from '../service.ts';
+import type { StackProperties, StackSettings } from './properties.ts';
+
+/** CloudFormation's request to a custom resource. */
+export interface StackRequest {
+  RequestType: 'Create' | 'Update' | 'Delete';
+  RequestId: string;
+  ResponseURL: string;
+  StackId: string;
+  ResourceType: string;
+  LogicalResourceId: string;
+  PhysicalResourceId?: string;
+  ResourceProperties: StackProperties;
+  OldResourceProperties?: StackProperties;
+}
+
+export interface Answer {
+  status: 'SUCCESS' | 'FAILED';
+  reason: string;
+}
+
+/** The value that passes between the stack machine's states. Only add optional keys. */
+export interface StackJob {
+  version: 1;
+  request: StackRequest;
+  startedAt: number;
+  next: 'wait' | 'end';
+  pauseSeconds: number;
+  /** Whether the request is part of a stack rollback. */
+  rollingBack?: boolean;
+  target?: ServiceRef;
+  /** The deploy or the watch that it follows. */
+  deployId?: string;
+  /** The ECS deployment or task set that CloudFormation started. */
+  rolloutId?: string;
+  /** CloudFormation has been seen working on the service. */
+  serviceBegun?: boolean;
+  /** Prepare has the service's lock. */
+  locked?: boolean;
+  answer?: Answer;
+  answeredAt?: number;
+  /** Put here by the state machine's Catch. */
+  error?: { Error?: string; Cause?: string };
+}
+
+/** What a custom resource last did to its service, which is what a stack rollback has to undo. */
+export interface StackChangeItem {
+  /** The properties that it went away from, hashed. */
+  from: string;
+  target: ServiceRef;
+  deployId?: string;
+  /** CloudFormation was told that it worked. */
+  accepted?: boolean;
+}
+
+/** A new service that was scaled to zero so that CloudFormation would stop waiting for it. */
+export interface HaltedItem {
+  desiredCount: number;
+}
+
+export const stackKeys = {
+  change: ({ StackId, LogicalResourceId }: StackRequest): Key<StackChangeItem> => ({
+    pk: `stack#${StackId}`,
+    sk: `change#${LogicalResourceId}`,
+  }),
+  halted: (request: StackRequest): Key<HaltedItem> => ({
+    pk: `stack#${request.StackId}`,
+    sk: `halted#${settingsOf(request.ResourceProperties).serviceLogicalId}`,
+  }),
+};
+
+export const settingsOf = (properties: StackProperties): StackSettings => JSON.parse(properties.Settings);
+
+/** The same for each delivery of a request. */
+export const jobIdOf = ({ StackId, RequestId }: StackRequest) => `stack-${fingerprint([StackId, RequestId], 24)}`;
+
+export function changesService({ ResourceProperties, OldResourceProperties }: StackRequest): boolean {
+  return canonicalJson(ResourceProperties.Service) !== canonicalJson(OldResourceProperties?.Service);
+}
+
+const pollSeconds = 10;
+
+export const later = (job: StackJob): StackJob => ({ ...job, next: 'wait', pauseSeconds: pollSeconds });
+
+export const finished = (job: StackJob): StackJob => ({ ...job, next: 'end' });
+
+/** The next step sends the answer, so that a repeated step cannot change its mind after it has gone. */
+const answering = (job: StackJob, answer: Answer): StackJob => ({ ...job, answer, next: 'wait', pauseSeconds: 1 });
+
+export const succeeded = (job: StackJob, reason: string) => answering(job, { status: 'SUCCESS', reason });
+
+export const failed = (job: StackJob, reason: string) => answering(job, { status: 'FAILED', reason });

@@ -1,0 +1,5 @@
+import { createStackResource } from '../stack-resource.ts';
+import { base } from './ports/base.ts';
+import { executions } from './ports/step-functions.ts';
+
+export const handler = createStackResource({ ...base, executions, put: fetch });

@@ -1,0 +1,9 @@
+import { respond } from '../../aws/stack-response.ts';
+import type { Answer, StackRequest } from '../../core/manage/job.ts';
+
+/** The physical id never changes, since a new one would make CloudFormation delete the old. */
+export function answer(request: StackRequest, { status, reason }: Answer, put: typeof fetch): Promise<void> {
+  const physicalId = request.PhysicalResourceId ?? request.LogicalResourceId;
+  // These resources own nothing, so no failure of theirs is worth a stack that cannot be deleted.
+  return respond(request, { status: request.RequestType === 'Delete' ? 'SUCCESS' : status, physicalId, reason }, put);
+}

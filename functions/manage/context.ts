@@ -1,0 +1,74 @@
+import type { CloudFormationClient } from '@aws-sdk/client-cloudformation';
+import type { ECSClient, Service } from '@aws-sdk/client-ecs';
+import { activeService } from '../../aws/live-service.ts';
+import { type ResourceState, resourceState } from '../../aws/stack-status.ts';
+import { minute } from '../../core/duration.ts';
+import { fingerprint } from '../../core/fingerprint.ts';
+import { type StackChangeItem, type StackJob, settingsOf, stackKeys } from '../../core/manage/job.ts';
+import { answerWithin, type StackSettings } from '../../core/manage/properties.ts';
+import { type ServiceRef, shortName } from '../../core/service.ts';
+import type { Ports } from '../ports.ts';
+
+export interface StackStepPorts extends Pick<Ports, 'store' | 'executions' | 'waker' | 'config' | 'home' | 'logger'> {
+  /** Sends the answer to CloudFormation. */
+  put: typeof fetch;
+  /** Clients that act as the role which the service's stack has made for this. */
+  stackAccess(roleArn: string): { ecs: ECSClient; cloudFormation: CloudFormationClient };
+}
+
+export type Context = StackStepPorts & ReturnType<StackStepPorts['stackAccess']> & { settings: StackSettings };
+
+/** One kind of custom resource. Any of these may run twice. */
+export interface ResourceKind {
+  /** Called until the job has an answer. */
+  work(context: Context, job: StackJob): Promise<StackJob>;
+  /** Called once the answer has gone, until the job has finished. */
+  afterwards(context: Context, job: StackJob): Promise<StackJob>;
+  /** Gives up whatever the job holds or has started. */
+  withdraw(context: Context, job: StackJob): Promise<void>;
+}
+
+export function contextOf(ports: StackStepPorts, { request }: StackJob): Context {
+  const settings = settingsOf(request.ResourceProperties);
+  return { ...ports, ...ports.stackAccess(settings.roleArn), settings };
+}
+
+export const isOutOfTime = (job: StackJob) => Date.now() - job.startedAt >= answerWithin;
+
+export const serviceResource = ({ cloudFormation, settings }: Context, { request }: StackJob) =>
+  resourceState(cloudFormation, request.StackId, settings.serviceLogicalId);
+
+/** The service behind the stack's resource. Only CloudFormation knows a generated name. */
+export async function serviceOf(
+  context: Context,
+  resource: ResourceState | undefined,
+): Promise<{ target: ServiceRef; service: Service } | undefined> {
+  if (!resource?.physicalId) return undefined;
+  // An old service's ARN has no cluster in it.
+  const [, cluster = context.settings.cluster] = /:service\/([^/]+)\//.exec(resource.physicalId) ?? [];
+  const target = { ...context.home, cluster, name: shortName(resource.physicalId) };
+  const service = await activeService(context.ecs, target);
+  return service && { target, service };
+}
+
+export const isInProgress = (resource: ResourceState | undefined) => resource?.status.endsWith('_IN_PROGRESS') === true;
+
+/** CloudFormation starts on a resource within seconds of its turn. One that it leaves this long it is not changing. */
+const startsWithin = minute;
+
+/** Whether CloudFormation, which could begin at `since`, has finished with the service. */
+export function isDoneWithService(job: StackJob, resource: ResourceState | undefined, since: number): boolean {
+  if (isInProgress(resource)) return false;
+  return job.serviceBegun === true || (resource?.updatedAt ?? 0) >= since || Date.now() - since >= startsWithin;
+}
+
+/** Notes, before it happens, that this request changes the service. */
+export function noteChange({ store }: Context, { request }: StackJob, change: Omit<StackChangeItem, 'from'>) {
+  return store.put(stackKeys.change(request), { ...change, from: fingerprint(request.OldResourceProperties) });
+}
+
+/** In a stack rollback: what the failed update did through this resource. Undefined when it did nothing. */
+export async function changeToUndo({ store }: Context, { request }: StackJob): Promise<StackChangeItem | undefined> {
+  const change = await store.get(stackKeys.change(request));
+  return change?.from === fingerprint(request.ResourceProperties) ? change : undefined;
+}

@@ -1,0 +1,145 @@
+import type { Service } from '@aws-sdk/client-ecs';
+import { activeService } from '../../aws/live-service.ts';
+import { minute } from '../../core/duration.ts';
+import type { DeployItem } from '../../core/items.ts';
+import { failed, finished, later, type StackJob, settingsOf, stackKeys, succeeded } from '../../core/manage/job.ts';
+import { answerWithin, type StackSettings } from '../../core/manage/properties.ts';
+import { describeResult, isSuccess, leftItsMark } from '../../core/manage/report.ts';
+import {
+  capacityOf,
+  hasOneRollout,
+  isSameCapacity,
+  isSameDefinition,
+  primaryOf,
+} from '../../core/manage/service-state.ts';
+import type { Origin } from '../../core/origin.ts';
+import type { DeployRequest } from '../../core/request.ts';
+import { type ServiceRef, serviceKey } from '../../core/service.ts';
+import { progressOf } from '../../core/view.ts';
+import { type Context, changeToUndo, isOutOfTime, noteChange, type ResourceKind } from './context.ts';
+import { endLease } from './lease.ts';
+import { readRevision } from './revisions.ts';
+import { cancel, deployIdFor, followed, startFor } from './stack-deploys.ts';
+
+/** Deploys the template's settings with the live images, through the state machine and its queue. */
+export const deploy: ResourceKind = { work, afterwards, withdraw };
+
+const targetOf = ({ home, settings }: Context): ServiceRef => ({
+  ...home,
+  cluster: settings.cluster,
+  name: settings.service ?? '',
+});
+
+async function work(context: Context, job: StackJob): Promise<StackJob> {
+  if (job.request.RequestType === 'Delete') return remove(context, job);
+  if (job.deployId) return follow(context, job);
+  const target = targetOf(context);
+  await endLease(context, target);
+  if (!job.rollingBack) {
+    await noteChange(context, job, { target, deployId: deployIdFor(job, target) });
+    return start(context, job, target);
+  }
+  const change = await changeToUndo(context, job);
+  // CloudFormation may have cancelled the update while its deploy was still queued or running.
+  const undone = change && (await cancel(context, job, change));
+  if (undone && !undone.result) return isOutOfTime(job) ? failed(job, tooLate(undone)) : later(job);
+  const isLive =
+    change && undone?.result && leftItsMark(undone.result) && serviceKey(change.target) === serviceKey(target);
+  return isLive ? start(context, job, target) : succeeded(job, 'Nothing of the update went live.');
+}
+
+async function start(context: Context, job: StackJob, target: ServiceRef): Promise<StackJob> {
+  const { settings, store, ecs } = context;
+  const { pattern = '', family, containers = [], capacity = [] } = settings;
+  const { OldResourceProperties } = job.request;
+  const before = OldResourceProperties && settingsOf(OldResourceProperties);
+  const service = await activeService(ecs, target);
+  if (!service) throw new Error(`ECS does not show the service ${target.name}.`);
+
+  const request: Omit<DeployRequest, 'service'> = {};
+  // A stack that never named a strategy leaves alone one that a request has set.
+  if (capacity.length > 0 || before?.capacity?.length) {
+    request.capacityProviderStrategy = capacity.map((item) => ({
+      ...item,
+      capacityProvider: item.capacityProvider ?? '',
+    }));
+  }
+  const halted = await store.get(stackKeys.halted(job.request));
+  if (halted && service.desiredCount === 0) request.desiredCount = halted.desiredCount;
+  const keepsCapacity = !request.capacityProviderStrategy || isSameCapacity(capacity, capacityOf(service));
+  if (keepsCapacity && !halted && (await isApplied(context, service, before)))
+    return succeeded(job, 'The settings are live already.');
+
+  const skip: Origin['skip'] = job.rollingBack
+    ? ['freeze', 'approval', 'migrations', 'verification']
+    : settings.skipApproval
+      ? ['approval']
+      : [];
+  // The images of a service that never came up are not CI's, and may be the very thing that this update fixes.
+  const origin = {
+    pattern: { taskDefinition: pattern, family, containers: halted ? [] : containers },
+    cannotWait: true,
+    skip,
+  };
+  return later(await startFor(context, job, target, request, origin));
+}
+
+/** Spares the queue, the gates and a deployment group that may not exist yet. */
+async function isApplied(context: Context, service: Service, before: StackSettings | undefined): Promise<boolean> {
+  const { settings } = context;
+  const { pattern = '', family, containers = [] } = settings;
+  const ownsMore = before?.containers?.some((name) => !containers.includes(name));
+  if (before?.pattern === pattern && before.service === settings.service && !ownsMore) return true;
+  const live = primaryOf(service)?.taskDefinition;
+  if (!live || !hasOneRollout(service)) return false;
+  const [running, wanted] = await Promise.all([readRevision(context, live), readRevision(context, pattern)]);
+  return running.definition.family === family && isSameDefinition(running.definition, wanted.definition, containers);
+}
+
+async function follow(context: Context, job: StackJob): Promise<StackJob> {
+  const item = await followed(context, job);
+  if (item?.result) {
+    const report = describeResult(item.result);
+    return isSuccess(item.result) ? accept(context, job, report) : failed(job, report);
+  }
+  if (item && !item.deploy.failure && progressOf(item.deploy).verified) {
+    const waitEnds = Date.now() + (item.deploy.plan?.group?.terminationWaitMinutes ?? 0) * minute;
+    if (waitEnds >= job.startedAt + answerWithin)
+      return accept(context, job, `Deploy ${job.deployId} serves, and ends by itself.`);
+  }
+  return isOutOfTime(job) ? failed(job, tooLate(item)) : later(job);
+}
+
+async function accept({ store }: Context, job: StackJob, reason: string): Promise<StackJob> {
+  await store.delete(stackKeys.halted(job.request));
+  await store.update(stackKeys.change(job.request), (change) => change && { ...change, accepted: true });
+  return succeeded(job, reason);
+}
+
+function tooLate(item: DeployItem | undefined): string {
+  const state = item
+    ? `Deploy ${item.deploy.id} was still ${item.deploy.phase}: ${item.deploy.message}`
+    : 'The deploy never started.';
+  return `CloudFormation waits no longer than an hour. ${state} It is being cancelled.`;
+}
+
+/** The service keeps what it runs. Only a deploy that CloudFormation never heard the end of is taken back. */
+async function remove(context: Context, job: StackJob): Promise<StackJob> {
+  const key = stackKeys.change(job.request);
+  const change = await context.store.get(key);
+  const item = change && !change.accepted ? await cancel(context, job, change) : undefined;
+  // Its way back needs the listing and the role, which are deleted next.
+  if (item && !item.result && !isOutOfTime(job)) return later(job);
+  await context.store.delete(key);
+  return succeeded(job, 'The service is left as it is.');
+}
+
+async function afterwards(context: Context, job: StackJob): Promise<StackJob> {
+  if (job.answer?.status === 'FAILED') await withdraw(context, job);
+  return finished(job);
+}
+
+async function withdraw(context: Context, job: StackJob): Promise<void> {
+  const target = targetOf(context);
+  await cancel(context, job, { target, deployId: deployIdFor(job, target) });
+}

@@ -1,0 +1,43 @@
+import { minute } from '../../core/duration.ts';
+import type { ServiceItem, Ticket } from '../../core/items.ts';
+import { jobIdOf, type StackJob } from '../../core/manage/job.ts';
+import { grant, join, leave, placeOf } from '../../core/queue.ts';
+import type { ServiceRef } from '../../core/service.ts';
+import { changeQueue } from '../flow/operator.ts';
+import type { Context } from './context.ts';
+
+/** Longer than a step's retries, so that only a job that has died loses the lock. */
+const leaseFor = 5 * minute;
+
+export const isLease = (ticket: Ticket | undefined) => ticket?.leaseUntil !== undefined;
+
+function renewed(state: ServiceItem, id: string): ServiceItem {
+  const renew = (ticket: Ticket) => (ticket.id === id ? { ...ticket, leaseUntil: Date.now() + leaseFor } : ticket);
+  return grant({ ...state, holder: state.holder && renew(state.holder), queue: state.queue.map(renew) });
+}
+
+/** Asks for the service's lock, or renews the claim to it. */
+export function claimLock(context: Context, job: StackJob, target: ServiceRef): Promise<ServiceItem> {
+  const id = jobIdOf(job.request);
+  // As the oldest, it goes first and replaces nothing. A freeze is refused before this, and holds no rollback.
+  const ticket: Ticket = { id, at: 0, kind: 'deploy', sets: [id], setsImage: false, passesFreeze: true };
+  return changeQueue(context, target, id, (state) =>
+    renewed(placeOf(state, id) === 'gone' ? join(state, ticket) : state, id),
+  );
+}
+
+/** Never takes back a lock that was lost. */
+export function renewLock(context: Context, job: StackJob, target: ServiceRef): Promise<ServiceItem> {
+  return changeQueue(context, target, jobIdOf(job.request), (state) => renewed(state, jobIdOf(job.request)));
+}
+
+export async function releaseLock(context: Context, { request, target }: StackJob): Promise<void> {
+  if (target) await changeQueue(context, target, jobIdOf(request), (state) => leave(state, jobIdOf(request)));
+}
+
+/** For what runs after the service, and so knows before Prepare does that CloudFormation has finished with it. */
+export async function endLease(context: Context, target: ServiceRef): Promise<void> {
+  await changeQueue(context, target, 'stack', (state) =>
+    state.holder && isLease(state.holder) ? leave(state, state.holder.id) : state,
+  );
+}

@@ -1,0 +1,153 @@
+import type { Service } from '@aws-sdk/client-ecs';
+import { keys } from '../../core/items.ts';
+import { listingKey } from '../../core/listing.ts';
+import {
+  changesService,
+  failed,
+  finished,
+  jobIdOf,
+  later,
+  type StackJob,
+  stackKeys,
+  succeeded,
+} from '../../core/manage/job.ts';
+import { describeResult, isSuccess } from '../../core/manage/report.ts';
+import { capacityOf, primaryOf, usesCodeDeploy } from '../../core/manage/service-state.ts';
+import { placeOf, urgentSuccessor } from '../../core/queue.ts';
+import { Refusal } from '../../core/refusal.ts';
+import type { ServiceRef } from '../../core/service.ts';
+import { containersOf } from '../../core/task-definition.ts';
+import {
+  type Context,
+  changeToUndo,
+  isDoneWithService,
+  isInProgress,
+  isOutOfTime,
+  noteChange,
+  type ResourceKind,
+  serviceOf,
+  serviceResource,
+} from './context.ts';
+import { claimLock, releaseLock, renewLock } from './lease.ts';
+import { makeNewest, newestRevision, readRevision } from './revisions.ts';
+import { cancel, followed, startFor } from './stack-deploys.ts';
+
+/**
+ * The service names a bare family, which means its newest active revision whenever CloudFormation sends it.
+ * Prepare makes that the live revision, and holds the service's lock so that it stays so until CloudFormation is done.
+ */
+export const prepare: ResourceKind = { work, afterwards, withdraw };
+
+async function work(context: Context, job: StackJob): Promise<StackJob> {
+  const { request } = job;
+  if (request.RequestType === 'Delete') {
+    await context.store.delete(stackKeys.change(request));
+    await context.store.delete(stackKeys.halted(request));
+    return succeeded(job, 'The revisions that Slipway registered are kept.');
+  }
+  if (job.rollingBack && !(await changeToUndo(context, job))) return succeeded(job, 'The service was not touched.');
+  if (!job.rollingBack && !job.target) await context.store.delete(stackKeys.change(request));
+
+  const resource = await serviceResource(context, job);
+  const found = resource?.status === 'CREATE_FAILED' ? undefined : await serviceOf(context, resource);
+  if (!found) {
+    await makeNewest(context, context.settings.pattern ?? '');
+    return succeeded(job, "The service will start on the template's images.");
+  }
+  if (!changesService(request)) return succeeded(job, 'The service itself does not change.');
+  if (request.RequestType === 'Create') await refuseAdoption(context, found.target, found.service);
+  if (!job.rollingBack) await refuseFreeze(context, found.target);
+  // Known from here on, so that the lock is given up whatever happens next.
+  if (!job.target) return { ...later(job), target: found.target, pauseSeconds: 1 };
+  return takeOver(context, job, found.target);
+}
+
+async function takeOver(context: Context, job: StackJob, target: ServiceRef): Promise<StackJob> {
+  if (isOutOfTime(job)) {
+    return failed(
+      job,
+      `SERVICE_BUSY: Another deploy of ${target.name} did not end in time. Nothing was changed. Let it end or cancel it, then try again.`,
+    );
+  }
+  if (job.deployId) {
+    const item = await followed(context, job);
+    if (item?.result && !isSuccess(item.result)) return failed(job, describeResult(item.result));
+    // Queueing any earlier would go ahead of it, and any later would sit out its termination wait.
+    if (!item?.result && !item?.deploy.rollout) return later(job);
+  }
+  if (placeOf(await claimLock(context, job, target), jobIdOf(job.request)) !== 'holder') return later(job);
+
+  // Read only now, and only once the lock has been ours for a while: the last deploy's writes take time to show.
+  if (!job.locked) return { ...later(job), locked: true };
+  const service = (await serviceOf(context, await serviceResource(context, job)))?.service;
+  const live = service && primaryOf(service)?.taskDefinition;
+  if (service && live && !usesCodeDeploy(service)) await makeNewest(context, live);
+  if (service && live && usesCodeDeploy(service) && (await needsRedeploy(context, job, live))) {
+    await releaseLock(context, job);
+    return later(await redeploy(context, { ...job, locked: false }, target, live));
+  }
+  if (!job.rollingBack) await noteChange(context, job, { target });
+  return succeeded(job, 'CloudFormation has the lock of the service.');
+}
+
+/** ECS refuses a CodeDeploy service any revision but the one that it runs, so there a copy has to be deployed. */
+async function needsRedeploy(context: Context, job: StackJob, live: string): Promise<boolean> {
+  if (job.request.RequestType === 'Create' || job.rollingBack || job.deployId) return false;
+  return (await newestRevision(context))?.arn !== live;
+}
+
+async function redeploy(context: Context, job: StackJob, target: ServiceRef, live: string): Promise<StackJob> {
+  const containers = containersOf((await readRevision(context, live)).definition).map(({ name }) => name);
+  const pattern = { taskDefinition: live, family: context.settings.family, containers };
+  return startFor(
+    context,
+    job,
+    target,
+    { force: true },
+    { pattern, cannotWait: true, skip: ['approval', 'migrations'] },
+  );
+}
+
+/** Once the service has been changed, failing would take it back to the old template and that template's image. */
+async function refuseAdoption(
+  { config, store, settings }: Context,
+  target: ServiceRef,
+  service: Service,
+): Promise<void> {
+  if ((await config.find(target)) && !(await store.get(listingKey(target.cluster, target.name)))) {
+    const message = `Slipway's own config already lists ${target.cluster}/${target.name}.`;
+    throw new Refusal('INVALID_CONFIG', message, 'Move its keys to manage(), and deploy Slipway without it first.');
+  }
+  if (settings.assumesLaunchType && capacityOf(service).length > 0) {
+    throw new Refusal(
+      'INVALID_CONFIG',
+      `${target.name} runs on capacity providers, and giving it a launch type could replace it.`,
+      "Set createdWith in manage() to the capacityProviderStrategies of the deployed template, or to 'launchType' if that has none.",
+    );
+  }
+}
+
+async function refuseFreeze({ store }: Context, target: ServiceRef): Promise<void> {
+  const freeze = (await store.get(keys.service(target)))?.freeze;
+  if (freeze) throw new Refusal('GATE_CLOSED', `${target.name} was frozen by ${freeze.by}: ${freeze.reason}.`);
+}
+
+async function afterwards(context: Context, job: StackJob): Promise<StackJob> {
+  if (!job.target) return finished(job);
+  if (job.answer?.status === 'SUCCESS' && !isOutOfTime(job)) {
+    const resource = await serviceResource(context, job);
+    const state = await renewLock(context, job, job.target);
+    // An operator's rollback or replacement waits only until CloudFormation has made its call.
+    const mustYield = job.serviceBegun && urgentSuccessor(state);
+    const isNeeded = !mustYield && !isDoneWithService(job, resource, job.answeredAt ?? 0);
+    if (isNeeded && state.holder?.id === jobIdOf(job.request))
+      return later({ ...job, serviceBegun: isInProgress(resource) });
+  }
+  await withdraw(context, job);
+  return finished(job);
+}
+
+async function withdraw(context: Context, job: StackJob): Promise<void> {
+  await releaseLock(context, job);
+  await cancel(context, job, job);
+}

@@ -1,0 +1,44 @@
+import { keys } from '../../core/items.ts';
+import { jobIdOf, type StackJob } from '../../core/manage/job.ts';
+import { makeDeployId, type Origin } from '../../core/origin.ts';
+import type { DeployRequest } from '../../core/request.ts';
+import type { ServiceRef } from '../../core/service.ts';
+import { requestCancel } from '../flow/operator.ts';
+import { startDeploy } from '../flow/start.ts';
+import type { Context } from './context.ts';
+
+/** The same each time, so that a repeated step starts nothing twice. */
+export const deployIdFor = (job: StackJob, target: ServiceRef) =>
+  makeDeployId(target.name, job.startedAt, jobIdOf(job.request));
+
+/** Starts the job's one deploy or watch. */
+export async function startFor(
+  context: Context,
+  job: StackJob,
+  target: ServiceRef,
+  request: Omit<DeployRequest, 'service'>,
+  origin: Omit<Origin, 'via'>,
+): Promise<StackJob> {
+  const listed = await context.config.find(target);
+  if (!listed) throw new Error(`Slipway's config does not list ${target.cluster}/${target.name}.`);
+  const { id } = await startDeploy(
+    context,
+    listed,
+    { ...request, service: target.name },
+    { ...origin, via: 'stack', actor: job.request.StackId, id: deployIdFor(job, target) },
+  );
+  return { ...job, target, deployId: id };
+}
+
+export async function followed({ store }: Context, { target, deployId }: Pick<StackJob, 'target' | 'deployId'>) {
+  return target && deployId ? store.get(keys.deploy(target, deployId)) : undefined;
+}
+
+/** Takes a queued deploy out of the queue, and has a running one roll back. Undefined when there is no such deploy. */
+export async function cancel(
+  context: Context,
+  job: StackJob,
+  { target, deployId }: Pick<StackJob, 'target' | 'deployId'>,
+) {
+  return target && deployId ? requestCancel(context, target, deployId, job.request.StackId) : undefined;
+}

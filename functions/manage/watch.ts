@@ -1,0 +1,116 @@
+import { StopServiceDeploymentCommand } from '@aws-sdk/client-ecs';
+import { findServiceDeploymentArn } from '../../aws/ecs-service-deployments.ts';
+import { updateService } from '../../aws/ecs-services.ts';
+import { activeService } from '../../aws/live-service.ts';
+import { hour, minute, second } from '../../core/duration.ts';
+import { listingKey } from '../../core/listing.ts';
+import { failed, finished, later, type StackJob, stackKeys, succeeded } from '../../core/manage/job.ts';
+import { describeReason, describeResult } from '../../core/manage/report.ts';
+import { hasOneRollout, rolloutUnderWay, usesCodeDeploy } from '../../core/manage/service-state.ts';
+import type { Outcome } from '../../core/outcome.ts';
+import type { ServiceRef } from '../../core/service.ts';
+import {
+  type Context,
+  isDoneWithService,
+  isInProgress,
+  isOutOfTime,
+  type ResourceKind,
+  serviceOf,
+  serviceResource,
+} from './context.ts';
+import { cancel, followed, startFor } from './stack-deploys.ts';
+
+/**
+ * Runs beside the service and judges a rollout that CloudFormation starts. It answers first and stops the rollout
+ * after: if the service failed first, CloudFormation would cancel Watch and nobody would see the diagnosis.
+ */
+export const watch: ResourceKind = { work, afterwards, withdraw };
+
+/** How much earlier than Watch's job CloudFormation may have begun on the service. */
+const headStart = 2 * minute;
+/** How long CloudFormation gets to give a new service up by itself. */
+const haltAfter = 30 * second;
+
+/** Any other ending says nothing against the rollout, and leaves the verdict to CloudFormation. */
+const failures: Outcome[] = ['FAILED', 'TIMED_OUT', 'ROLLED_BACK', 'ROLLBACK_FAILED'];
+
+async function work(context: Context, job: StackJob): Promise<StackJob> {
+  if (job.request.RequestType === 'Delete' || job.rollingBack) return succeeded(job, 'There is nothing to watch.');
+  if (isOutOfTime(job))
+    return succeeded(job, 'The rollout has not failed so far. CloudFormation goes on waiting for it.');
+
+  const item = await followed(context, job);
+  if (item?.result && failures.includes(item.result.outcome)) return failed(job, describeResult(item.result));
+  // The circuit breaker was quicker, and CloudFormation will not wait for the end of ECS's rollback.
+  if (item?.deploy.failure && item.deploy.phase === 'rolling-back')
+    return failed(job, describeReason(item.deploy.failure.reason));
+  if (item && !item.result) return later(job);
+
+  const resource = await serviceResource(context, job);
+  if (isDoneWithService(job, resource, job.startedAt))
+    return succeeded(job, item?.result?.reason.message ?? 'No rollout failed.');
+  if (job.deployId || !isInProgress(resource)) return later(job);
+
+  const begun = { ...job, serviceBegun: true };
+  const found = await serviceOf(context, resource);
+  const rolloutId = found && rolloutUnderWay(found.service, job.startedAt - headStart);
+  if (!found || !rolloutId) return later(begun);
+  await listForNow(context, found.target);
+  const { timeout, maxFailedTasks } = context.settings;
+  const request = { action: 'watch', rollback: false, timeout, maxFailedTasks } as const;
+  return later(await startFor(context, { ...begun, rolloutId }, found.target, request, { deploymentId: rolloutId }));
+}
+
+/** The stack lists the service only after it exists. This entry allows no image, and gives way to the real one. */
+async function listForNow({ store, settings }: Context, { cluster, name }: ServiceRef): Promise<void> {
+  const service = { cluster, service: name, roleArn: settings.roleArn, family: settings.family, pattern: {} };
+  const expiresAt = Math.ceil((Date.now() + 2 * hour) / second);
+  await store.update(listingKey(cluster, name), (current) => (current?.owner ? current : { service, expiresAt }));
+}
+
+async function afterwards(context: Context, job: StackJob): Promise<StackJob> {
+  const { target, rolloutId } = job;
+  if (job.answer?.status !== 'FAILED' || !target || !rolloutId) return finished(job);
+  const service = await activeService(context.ecs, target);
+  const waited = Date.now() - (job.answeredAt ?? 0);
+  const isNew = !service || (hasOneRollout(service) && Number(service.createdAt) >= job.startedAt - headStart);
+  if (!isNew) {
+    if (!usesCodeDeploy(service) && rolloutUnderWay(service, 0) === rolloutId)
+      await revert(context, job, target, rolloutId);
+    return finished(job);
+  }
+  // A new service has nothing to go back to. With no tasks it is stable, and CloudFormation stops waiting.
+  if (
+    service?.desiredCount &&
+    service.schedulingStrategy !== 'DAEMON' &&
+    isInProgress(await serviceResource(context, job))
+  ) {
+    if (waited < haltAfter) return later(job);
+    await context.store.put(stackKeys.halted(job.request), { desiredCount: service.desiredCount });
+    await updateService(context.ecs, target, { desiredCount: 0 });
+  }
+  // The watch needs its listing until it has ended.
+  if (!(await followed(context, job))?.result && waited < 10 * minute) return later(job);
+  await unlist(context, target);
+  return finished(job);
+}
+
+/** ECS's own rollback also restores the network and the load balancers, which deploying a revision would not. */
+async function revert({ ecs }: Context, job: StackJob, target: ServiceRef, id: string): Promise<void> {
+  const serviceDeploymentArn = await findServiceDeploymentArn(ecs, target, {
+    id,
+    createdAt: job.startedAt - headStart,
+  });
+  if (serviceDeploymentArn)
+    await ecs.send(new StopServiceDeploymentCommand({ serviceDeploymentArn, stopType: 'ROLLBACK' }));
+}
+
+async function unlist({ store }: Context, { cluster, name }: ServiceRef): Promise<void> {
+  await store.update(listingKey(cluster, name), (current) =>
+    !current || current.owner ? current : { ...current, expiresAt: 1 },
+  );
+}
+
+async function withdraw(context: Context, job: StackJob): Promise<void> {
+  await cancel(context, job, job);
+}

@@ -1,0 +1,67 @@
+import { isRollingBack } from '../aws/stack-status.ts';
+import { failed, finished, type StackJob } from '../core/manage/job.ts';
+import { resourceTypes } from '../core/manage/properties.ts';
+import { describeReason } from '../core/manage/report.ts';
+import { Refusal } from '../core/refusal.ts';
+import { withLogging } from './logging.ts';
+import { answer } from './manage/answer.ts';
+import { contextOf, type ResourceKind, type StackStepPorts } from './manage/context.ts';
+import { deploy } from './manage/deploy.ts';
+import { prepare } from './manage/prepare.ts';
+import { watch } from './manage/watch.ts';
+
+const kinds: Record<string, ResourceKind> = {
+  [resourceTypes.prepare]: prepare,
+  [resourceTypes.watch]: watch,
+  [resourceTypes.deploy]: deploy,
+};
+
+/** One turn of the stack machine: work towards an answer, send it, or tidy up after it. */
+export function createStackStep(ports: StackStepPorts) {
+  return withLogging(ports, async (job: StackJob, logger): Promise<StackJob> => {
+    const { request } = job;
+    logger.appendKeys({ stack: request.StackId, resource: request.LogicalResourceId });
+    if (job.error) return giveUp(ports, job);
+    if (job.answer && job.answeredAt === undefined) {
+      await answer(request, job.answer, ports.put);
+      logger.info('Answered CloudFormation', { ...job.answer });
+      return { ...job, answeredAt: Date.now() };
+    }
+    const kind = kinds[request.ResourceType];
+    if (!kind)
+      return job.answer
+        ? finished(job)
+        : failed(job, `This Slipway has no ${request.ResourceType}. Upgrade its stack.`);
+    const context = contextOf(ports, job);
+    if (job.answer) return kind.afterwards(context, job);
+
+    const rollingBack =
+      job.rollingBack ??
+      (request.RequestType !== 'Delete' && (await isRollingBack(context.cloudFormation, request.StackId)));
+    try {
+      return await kind.work(context, { ...job, rollingBack });
+    } catch (error) {
+      if (error instanceof Refusal) return failed(job, describeReason(error.reason));
+      throw error;
+    }
+  });
+}
+
+/** The answer goes first, because whatever broke the step may break the rest too. */
+async function giveUp(ports: StackStepPorts, job: StackJob): Promise<StackJob> {
+  if (job.answeredAt === undefined) {
+    await answer(job.request, job.answer ?? { status: 'FAILED', reason: `INTERNAL_ERROR: ${causeOf(job)}` }, ports.put);
+  }
+  if (job.answer?.status !== 'SUCCESS' || job.request.ResourceType === resourceTypes.prepare) {
+    await kinds[job.request.ResourceType]?.withdraw(contextOf(ports, job), job);
+  }
+  return finished(job);
+}
+
+function causeOf({ error }: StackJob): string {
+  try {
+    return `${error?.Error}: ${JSON.parse(error?.Cause ?? '').errorMessage}`;
+  } catch {
+    return `${error?.Error}: ${error?.Cause}`;
+  }
+}

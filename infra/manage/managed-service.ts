@@ -1,0 +1,152 @@
+import {
+  Annotations,
+  AspectPriority,
+  Aspects,
+  Aws,
+  CfnDeletionPolicy,
+  CustomResource,
+  Stack,
+  Token,
+} from 'aws-cdk-lib';
+import { type BaseService, type CfnService, type CfnTaskDefinition, Ec2Service } from 'aws-cdk-lib/aws-ecs';
+import { PolicyStatement, type Role } from 'aws-cdk-lib/aws-iam';
+import { Construct } from 'constructs';
+import { resourceTypes, type StackSettings } from '../../core/manage/properties.ts';
+import { ServiceRole } from '../access/service-role.ts';
+import type { ServiceListing } from '../service-listing.ts';
+import type { SlipwayBase } from '../slipway-base.ts';
+import { patternSuffix, problemsAtSynth } from './checks.ts';
+import { configEntry, placeOf } from './config-entry.ts';
+import type { ManageOptions } from './options.ts';
+import { dependenciesOf, deploymentGroupsOf, renderedProperties } from './ordering.ts';
+
+/**
+ * What `manage` adds beside a service. CloudFormation runs it as Prepare, then the service and Watch together,
+ * then the listing and Deploy. Depend on it to wait until the template's settings are live.
+ */
+export class ManagedService extends Construct {
+  /** The service's entry in Slipway's config, with the role through which it is deployed. */
+  readonly listing: ServiceListing;
+
+  private readonly slipway: SlipwayBase;
+  private readonly service: BaseService;
+  private readonly resource: CfnService;
+
+  constructor(scope: Construct, id: string, slipway: SlipwayBase, service: BaseService, options: ManageOptions) {
+    super(scope, id);
+    this.slipway = slipway;
+    this.service = service;
+    this.resource = service.node.defaultChild as CfnService;
+    const { cluster, taskDefinition } = service;
+    const { containers = [], createdWith, defaults, skipApproval } = options;
+
+    this.turnIntoPattern();
+    const capacity = this.freezeCapacity(createdWith);
+    for (const { repository } of options.repositories ?? []) {
+      if (typeof repository !== 'string') repository.grantPull(taskDefinition.obtainExecutionRole());
+    }
+
+    const role = this.createRole();
+    const common: StackSettings = {
+      roleArn: role.roleArn,
+      serviceLogicalId: this.resource.logicalId,
+      cluster: cluster.clusterName,
+      family: taskDefinition.family,
+    };
+    const pattern = taskDefinition.taskDefinitionArn;
+    const prepare = this.createResource('Prepare', resourceTypes.prepare, {
+      ...common,
+      pattern,
+      assumesLaunchType: capacity.length > 0 && createdWith === undefined,
+    });
+    const watch = this.createResource('Watch', resourceTypes.watch, {
+      ...common,
+      timeout: defaults?.timeout,
+      maxFailedTasks: defaults?.maxFailedTasks,
+    });
+    this.listing = slipway.addService(this, 'Listing', configEntry(service, options));
+    const deploy = this.createResource('Deploy', resourceTypes.deploy, {
+      ...common,
+      service: service.serviceName,
+      pattern,
+      containers,
+      capacity,
+      skipApproval,
+    });
+
+    prepare.node.addDependency(slipway, role);
+    this.resource.node.addDependency(prepare);
+    watch.node.addDependency(prepare);
+    this.listing.node.addDependency(watch);
+    // The cluster holds the capacity providers, and the task definition the policies of its roles.
+    deploy.node.addDependency(this.listing, cluster, taskDefinition);
+    const orderLastOfAll = () => {
+      // Then nothing but Prepare holds the service up, and Watch starts at the same moment.
+      prepare.node.addDependency(...dependenciesOf(service).filter((other) => !other.node.scopes.includes(this)));
+      deploy.node.addDependency(...deploymentGroupsOf(service), taskDefinition.executionRole ?? taskDefinition);
+    };
+    Aspects.of(this).add(
+      { visit: (node) => node === this && orderLastOfAll() },
+      { priority: AspectPriority.READONLY - 1 },
+    );
+
+    const frozen = this.resource.capacityProviderStrategy;
+    this.node.addValidation({ validate: () => problemsAtSynth(service, frozen) });
+    if (options.approval && !skipApproval) {
+      Annotations.of(this).addWarningV2(
+        'slipway:approvalStopsStack',
+        'A stack update cannot wait for approval, so any that changes the task will fail. Set skipApproval to let it pass.',
+      );
+    }
+  }
+
+  /** The template's revisions go to a family of their own, and the service names only the real one. */
+  private turnIntoPattern(): void {
+    const { family, node } = this.service.taskDefinition;
+    const pattern = node.defaultChild as CfnTaskDefinition;
+    pattern.family = `${family}${patternSuffix}`;
+    // An adopted service may still run the revision that this replaces.
+    pattern.cfnOptions.updateReplacePolicy = CfnDeletionPolicy.RETAIN;
+    pattern.cfnOptions.deletionPolicy ??= CfnDeletionPolicy.DELETE;
+    this.resource.taskDefinition = family;
+  }
+
+  /** CloudFormation goes on seeing what it created the service with. Returns the strategy that is wanted now. */
+  private freezeCapacity(createdWith: ManageOptions['createdWith']): NonNullable<StackSettings['capacity']> {
+    const { resource, service } = this;
+    const wanted = (resource.capacityProviderStrategy ?? []) as NonNullable<StackSettings['capacity']>;
+    if (Array.isArray(createdWith)) {
+      resource.capacityProviderStrategy = createdWith;
+    } else {
+      resource.capacityProviderStrategy = undefined;
+      resource.launchType ??= service instanceof Ec2Service ? 'EC2' : 'FARGATE';
+    }
+    return wanted;
+  }
+
+  /** For what happens before and beside the service, when a generated name is not known yet. */
+  private createRole(): Role {
+    const { serviceName } = this.resource;
+    const service = serviceName === undefined || Token.isUnresolved(serviceName) ? '*' : serviceName;
+    const { role } = new ServiceRole(this, 'Access', {
+      installation: this.slipway.installation,
+      services: [{ ...placeOf(this.service), service }],
+    });
+    role.addToPolicy(
+      new PolicyStatement({
+        actions: ['cloudformation:DescribeStacks', 'cloudformation:DescribeStackResource'],
+        resources: [Aws.STACK_ID],
+        conditions: { StringLike: { 'aws:userid': '*:stack-step' } },
+      }),
+    );
+    return role;
+  }
+
+  private createResource(id: string, resourceType: string, settings: StackSettings): CustomResource {
+    return new CustomResource(this, id, {
+      resourceType,
+      serviceToken: this.slipway.functionArn('stack-resource'),
+      properties: { Settings: Stack.of(this).toJsonString(settings), Service: renderedProperties(this.resource) },
+    });
+  }
+}
