@@ -15,7 +15,13 @@ import { clientsFrom, type DeployPorts, deployHandlers } from './deploy-handlers
 import { directConfig } from './direct-config.ts';
 import type { Execution } from './engine/execution.ts';
 import type { Instance } from './engine/instance.ts';
-import { clientPool, clientsThrough, idempotencyThrough, storeThrough } from './engine/instance-ports.ts';
+import {
+  type ClientPool,
+  clientPool,
+  clientsThrough,
+  idempotencyThrough,
+  storeThrough,
+} from './engine/instance-ports.ts';
 import { type Handler, type Intercept, Lambda } from './engine/lambda.ts';
 import { StepFunctions } from './engine/step-functions.ts';
 import { type Log, loggerTo } from './logger.ts';
@@ -26,6 +32,8 @@ export interface DirectOptions {
   region: string;
   /** Default: whatever the SDK finds for itself. */
   clientSettings?: ClientSettings;
+  /** In place of new clients made from `clientSettings`. */
+  clients?: ClientPool;
   config?: SlipwayConfig;
   /** A fixed pause between polls. */
   pollIntervalMs?: number;
@@ -49,9 +57,10 @@ export async function runDirect(request: unknown, options: DirectOptions): Promi
   const table = { ...home, name: 'memory' };
   const store = memoryStore();
   const idempotencyRecords = new Map();
-  const clients = clientPool(options.clientSettings ?? (() => ({})));
+  const clients = options.clients ?? clientPool(options.clientSettings ?? (() => ({})));
   const config = directConfig(options.config ?? {}, home);
   const timers = new Timers();
+  const logger = loggerTo(options.log);
 
   const waker: Waker = {
     waiting(token, long) {
@@ -73,7 +82,7 @@ export async function runDirect(request: unknown, options: DirectOptions): Promi
       waker,
       notifier: { publish: async () => {} },
       config,
-      logger: () => loggerTo(options.log),
+      logger,
     });
   }
 

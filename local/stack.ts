@@ -10,7 +10,7 @@ import { type FunctionCall, Instance } from './engine/instance.ts';
 import { type ClientPool, clientPool } from './engine/instance-ports.ts';
 import { type Intercept, Lambda } from './engine/lambda.ts';
 import { StepFunctions, type StepFunctionsOptions } from './engine/step-functions.ts';
-import type { Log } from './logger.ts';
+import { type Log, loggerTo } from './logger.ts';
 import { memoryStore } from './memory-store.ts';
 import { Background, type DeadLetter, type Invoke, type QueuedMessage } from './stack/background.ts';
 import { definitions } from './stack/definitions.ts';
@@ -101,6 +101,7 @@ export function startStack(options: StackOptions): LocalStack {
     config,
     fetch: options.fetch ?? fetch,
     log: options.log,
+    logger: loggerTo(options.log),
   };
   const lambda = new Lambda({
     createHandler: (instance) => {

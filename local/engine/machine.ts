@@ -22,6 +22,7 @@ interface Flow {
 export type Task = { timeoutSeconds: number } & (
   | { kind: 'function' | 'invoke' | 'callback'; function: FunctionName }
   | { kind: 'start' | 'run'; machine: StateMachineName }
+  | { kind: 'stringify'; keys: string[] }
 );
 
 export interface Machine {
@@ -47,7 +48,9 @@ export function loadMachine(asl: object, speed = 1): Machine {
     if (unsupported) throw new Error(`State ${name} uses ${unsupported}, which cannot be run in process.`);
     if ('ResultPath' in state || ['Map', 'Parallel', 'Pass'].includes(state.Type)) growing.add(name);
     if (state.Seconds) state.Seconds /= speed;
-    if (state.Type !== 'Task') continue;
+    const stringifying = stringifyingTask(name, state);
+    if (stringifying) tasks.set(name, stringifying);
+    if (stringifying || state.Type !== 'Task') continue;
     const task = taskOf(name, state, Math.min(state.TimeoutSeconds ?? Infinity, maxTimerSeconds));
     if (task.kind === 'callback') task.timeoutSeconds /= speed;
     // Always set, because the engine's default is a minute where AWS's is years.
@@ -55,6 +58,27 @@ export function loadMachine(asl: object, speed = 1): Machine {
     tasks.set(name, task);
   }
   return { definition: flow as unknown as StateMachineDefinition, tasks, growing };
+}
+
+/**
+ * The engine drops every backslash from an intrinsic function's result, which breaks JSON that holds a quote or a
+ * line break. So a Pass state that calls `States.JsonToString` is run as a task that does that work.
+ */
+function stringifyingTask(name: string, state: State): Task | undefined {
+  const { Parameters = {} } = state;
+  const keys: string[] = [];
+  for (const [key, value] of state.Type === 'Pass' ? Object.entries(Parameters) : []) {
+    const path = /^States\.JsonToString\((\$[^()]*)\)$/.exec(String(value))?.[1];
+    if (!path || !key.endsWith('.$')) continue;
+    Parameters[key] = path;
+    keys.push(key.slice(0, -2));
+  }
+  if (JSON.stringify(Parameters).includes('States.JsonToString')) {
+    throw new Error(`State ${name} uses States.JsonToString, which runs in process only as a Pass state's parameter.`);
+  }
+  if (keys.length === 0) return undefined;
+  state.Type = 'Task';
+  return { kind: 'stringify', keys, timeoutSeconds: maxTimerSeconds };
 }
 
 function statesOf(flow: Flow): [string, State][] {

@@ -14,7 +14,7 @@ export interface TaskHost {
   transitionSeconds?: number;
 }
 
-interface Parameters {
+interface Parameters extends Record<string, unknown> {
   Payload?: unknown;
   Name?: string;
   Input?: unknown;
@@ -104,6 +104,8 @@ export class TaskRunner {
     const { lambda, tokens } = this.#host;
     const payload = (value: unknown) => checked(JSON.stringify(value ?? {}));
     switch (task.kind) {
+      case 'stringify':
+        return { ...input, ...Object.fromEntries(task.keys.map((key) => [key, JSON.stringify(input[key])])) };
       case 'function':
         return JSON.parse(checked(await lambda.invoke(task.function, payload(input), state)));
       case 'invoke': {

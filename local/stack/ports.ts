@@ -12,7 +12,7 @@ import type { ConfigSource } from '../../functions/ports.ts';
 import { clientsFrom } from '../deploy-handlers.ts';
 import type { Instance } from '../engine/instance.ts';
 import { type ClientPool, clientsThrough, idempotencyThrough, storeThrough } from '../engine/instance-ports.ts';
-import { type Log, loggerTo } from '../logger.ts';
+import type { Log } from '../logger.ts';
 import type { IdempotencyRecords } from '../memory-idempotency.ts';
 import type { StackPorts } from './handlers.ts';
 import type { Resources } from './resources.ts';
@@ -29,6 +29,7 @@ export interface Surroundings {
   config(name: FunctionName): ConfigSource;
   fetch: typeof fetch;
   log: Log | undefined;
+  logger: StackPorts['logger'];
 }
 
 export function storeOf(instance: Instance, { home, resources, memory, clients }: Surroundings): Store {
@@ -57,7 +58,7 @@ export function portsOf(instance: Instance, surroundings: Surroundings): StackPo
     notifier: { publish: (event) => eventBusNotifier(client(EventBridgeClient)(home), resources.bus).publish(event) },
     ownConfig: surroundings.ownConfig,
     config: surroundings.config(instance.name),
-    logger: () => loggerTo(log),
+    logger: surroundings.logger,
     log: log ?? (() => {}),
     fetch: (input, init) => instance.reach(() => surroundings.fetch(input, init)),
   };

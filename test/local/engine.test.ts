@@ -153,6 +153,12 @@ describe("Step Functions' limits", () => {
     expect((await run(states, { plan: () => text(130) }, { some: text(130) })).error).toBe('States.DataLimitExceeded');
   });
 
+  simulated('keep the escapes of States.JsonToString', async () => {
+    const input = { text: 'a "quote",\na line and a \\' };
+    const states = { Explain: { Type: 'Pass', Parameters: { 'json.$': 'States.JsonToString($)' }, End: true } };
+    expect((await run(states, {}, input)).output).toEqual({ json: JSON.stringify(input) });
+  });
+
   simulated('cut a cause at 32,768 characters', async () => {
     const { cause } = await run({ Fail: { Type: 'Fail', Error: 'E', CausePath: '$.cause' } }, {}, { cause: text(40) });
     expect(cause).toHaveLength(32_768);

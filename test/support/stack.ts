@@ -106,6 +106,7 @@ export async function testStack(sandbox: Sandbox, initialConfig: SlipwayConfig, 
     },
     /** Also gives the sandbox time to deliver what the stack sent last, and the stack to handle that. */
     async idle() {
+      await sleep(1);
       do {
         await stack.idle();
         await sleep(1);
