@@ -2,12 +2,10 @@ import { CodeDeployClient } from '@aws-sdk/client-codedeploy';
 import { ECSClient } from '@aws-sdk/client-ecs';
 import { createCreateDeployment } from '../create-deployment.ts';
 import { base } from './ports/base.ts';
-import { config } from './ports/config.ts';
 import { serviceClients } from './ports/service-clients.ts';
 
 export const handler = createCreateDeployment({
   ...base,
-  config,
   ecs: serviceClients(ECSClient),
   codeDeploy: serviceClients(CodeDeployClient),
 });

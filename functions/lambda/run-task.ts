@@ -1,6 +1,7 @@
 import { ECSClient } from '@aws-sdk/client-ecs';
 import { createRunTask } from '../run-task.ts';
 import { base } from './ports/base.ts';
+import { config } from './ports/config.ts';
 import { serviceClients } from './ports/service-clients.ts';
 
-export const handler = createRunTask({ ...base, ecs: serviceClients(ECSClient) });
+export const handler = createRunTask({ ...base, config, ecs: serviceClients(ECSClient) });

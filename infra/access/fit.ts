@@ -69,7 +69,7 @@ function merge(statements: readonly Statement[]): Statement[] {
   for (const { Action, Resource, Condition } of statements) {
     const scope = { Resource: withoutCovered([...new Set(Resource)]), ...(Condition && { Condition }) };
     const key = JSON.stringify(scope);
-    byScope.set(key, { Action: [...(byScope.get(key)?.Action ?? []), ...Action], ...scope });
+    byScope.set(key, { Action: [...new Set([...(byScope.get(key)?.Action ?? []), ...Action])], ...scope });
   }
   return [...byScope.values()].filter(({ Resource }) => Resource.length > 0);
 }

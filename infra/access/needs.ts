@@ -10,6 +10,9 @@ const readConfig = ['dynamodb:GetItem listings', 'dynamodb:Query listings'] as c
 const reachServices = [...readConfig, 'sts:AssumeRole'] as const;
 const serviceStep = [...updateItems, ...reachServices] as const;
 const idempotency = [...updateItems, 'dynamodb:UpdateItem', 'dynamodb:DeleteItem'] as const;
+const readTasks = ['ecs:ListTasks', 'ecs:DescribeTasks'] as const;
+const pastDeployments = ['ecs:ListServiceDeployments', 'ecs:DescribeServiceRevisions'] as const;
+const serviceDeployment = ['ecs:ListServiceDeployments', 'ecs:DescribeServiceDeployments'] as const;
 const register = [
   'ecs:DescribeTaskDefinition',
   'ecs:RegisterTaskDefinition',
@@ -22,22 +25,92 @@ const createDeployment = [
   'codedeploy:GetApplicationRevision',
   'codedeploy:RegisterApplicationRevision',
 ] as const;
+/** A write without a client token first looks for what an earlier attempt did. */
+const updateService = ['ecs:DescribeServices', 'ecs:UpdateService', ...pastDeployments, 'iam:PassRole'] as const;
+const findDeployment = [
+  'codedeploy:ListDeployments',
+  'codedeploy:BatchGetDeployments',
+  'codedeploy:GetDeployment',
+] as const;
+const findGroup = [
+  'codedeploy:GetDeploymentGroup',
+  'codedeploy:ListApplications',
+  'codedeploy:BatchGetApplications',
+  'codedeploy:ListDeploymentGroups',
+  'codedeploy:BatchGetDeploymentGroups',
+] as const;
 const startReleases = ['states:StartExecution release', 'ecr:DescribeImages releases'] as const;
 
 /** Everything that each function may do. `npm run test:permissions` fails on a right that is missing or unused. */
 export const needs: Record<DeployedFunction, readonly Right[]> = {
   admit: [...updateItems, ...readConfig, 'states:SendTaskSuccess'],
-  plan: [...serviceStep, 'states:SendTaskSuccess', 'events:PutEvents', 'ecs:DescribeServices'],
+  plan: [
+    ...serviceStep,
+    ...readTasks,
+    ...pastDeployments,
+    ...findDeployment,
+    ...findGroup,
+    'dynamodb:Query',
+    'states:SendTaskSuccess',
+    'events:PutEvents',
+    'ecs:DescribeServices',
+    'ecs:DescribeTaskDefinition',
+    'codedeploy:GetApplicationRevision',
+    'ecr:BatchGetImage',
+    'ecr:GetDownloadUrlForLayer',
+  ],
   register: [...serviceStep, ...register],
-  'run-task': [...serviceStep, 'ecs:RunTask', 'iam:PassRole'],
-  'update-service': [...serviceStep, 'ecs:DescribeServices', 'ecs:UpdateService', 'iam:PassRole'],
-  'create-deployment': [...serviceStep, ...createDeployment],
+  'run-task': [...serviceStep, 'ecs:DescribeServices', 'ecs:DescribeTaskDefinition', 'ecs:RunTask', 'iam:PassRole'],
+  'update-service': [...serviceStep, ...updateService, ...readTasks, 'ecs:DescribeTaskDefinition'],
+  'create-deployment': [
+    ...serviceStep,
+    ...createDeployment,
+    ...findDeployment,
+    'ecs:DescribeServices',
+    'ecs:UpdateService',
+  ],
   wait: [...updateItems, 'states:SendTaskSuccess'],
-  poll: [...serviceStep, 'states:SendTaskSuccess', 'events:PutEvents', 'ecs:DescribeServices'],
+  poll: [
+    ...serviceStep,
+    ...readTasks,
+    ...serviceDeployment,
+    'states:SendTaskSuccess',
+    'events:PutEvents',
+    'ecs:DescribeServices',
+    'ecs:StopTask',
+    'codedeploy:GetDeployment',
+    'codedeploy:GetDeploymentTarget',
+    'elasticloadbalancing:DescribeTargetHealth',
+  ],
   verify: [...serviceStep, 'cloudwatch:DescribeAlarms', 'lambda:InvokeFunction'],
-  continue: [...serviceStep],
-  'roll-back': [...serviceStep],
-  diagnose: [...serviceStep],
+  continue: [
+    ...serviceStep,
+    'ecs:ContinueServiceDeployment',
+    'codedeploy:ContinueDeployment',
+    'codedeploy:StopDeployment',
+  ],
+  'roll-back': [
+    ...serviceStep,
+    ...register,
+    ...updateService,
+    ...readTasks,
+    ...serviceDeployment,
+    ...createDeployment,
+    ...findDeployment,
+    'ecs:StopServiceDeployment',
+    'codedeploy:StopDeployment',
+    'ecr:BatchGetImage',
+  ],
+  diagnose: [
+    ...serviceStep,
+    ...readTasks,
+    'ecs:DescribeServices',
+    'ecs:DescribeTaskDefinition',
+    'ecs:DeregisterTaskDefinition',
+    'logs:GetLogEvents',
+    'elasticloadbalancing:DescribeTargetHealth',
+    'elasticloadbalancing:DescribeTargetGroups',
+  ],
   'move-schedules': [
     ...serviceStep,
     'scheduler:GetSchedule',
@@ -49,10 +122,16 @@ export const needs: Record<DeployedFunction, readonly Right[]> = {
     'ecs:TagResource scheduled',
     'iam:PassRole scheduled',
   ],
-  record: [...updateItems, ...readConfig, 'dynamodb:DeleteItem', 'states:SendTaskSuccess'],
+  record: [...updateItems, 'dynamodb:Query listings', 'states:SendTaskSuccess'],
   notify: [...idempotency, 'events:PutEvents'],
   wake: [...updateItems, 'dynamodb:Query', 'states:SendTaskSuccess'],
-  recover: [...updateItems, ...readConfig, 'states:StartExecution deploy', 'states:DescribeExecution deploy'],
+  recover: [
+    ...updateItems,
+    ...readConfig,
+    'dynamodb:DeleteItem',
+    'states:StartExecution deploy',
+    'states:DescribeExecution deploy',
+  ],
   api: [
     ...serviceStep,
     ...startReleases,

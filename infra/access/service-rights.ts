@@ -154,7 +154,6 @@ export const serviceRights = {
   'ecs:ContinueServiceDeployment': serviceAnd('service-deployment'),
   'ecs:DescribeServiceRevisions': serviceAnd('service-revision'),
   'ecs:DescribeTaskDefinition': anything,
-  'ecs:ListTaskDefinitions': anything,
   'ecs:DeregisterTaskDefinition': anything,
   'ecs:RegisterTaskDefinition': (reach) => ({ Resource: families(reach) }),
   'ecs:TagResource': (reach) => ({
@@ -183,11 +182,11 @@ export const serviceRights = {
   'codedeploy:ListDeployments': deploymentGroups,
   'codedeploy:ListApplications': anything,
   'codedeploy:GetDeploymentTarget': anything,
-  'codedeploy:ListDeploymentTargets': anything,
   'codedeploy:StopDeployment': anything,
   'codedeploy:ContinueDeployment': anything,
   'ecr:DescribeImages': (reach) => ({ Resource: repositories(reach) }),
   'ecr:BatchGetImage': (reach) => ({ Resource: repositories(reach) }),
+  'ecr:GetDownloadUrlForLayer': (reach) => ({ Resource: repositories(reach) }),
   // Only a task definition says where its containers log.
   'logs:GetLogEvents': (reach) => everywhere(reach, 'logs', 'log-group:*:log-stream:*'),
   'elasticloadbalancing:DescribeTargetHealth': anything,
