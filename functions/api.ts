@@ -35,8 +35,7 @@ export function createApi(ports: ApiPorts) {
       const { name, call } = callOf(event);
       const reply = await handlers[name](call);
       // The table keeps no trace of a lifted freeze, so this line is its record.
-      if (routes[name].method === 'POST')
-        logger.info('Accepted', { route: name, actor: call.actor, ...call.parameters });
+      if (routes[name].method === 'POST') logger.info('Accepted', { path: event.rawPath, actor: call.actor });
       return respond(reply, 'application/json');
     } catch (error) {
       const { document } = asProblem(error, logger);

@@ -52,7 +52,7 @@ function fromDeployments({ deployments = [] }: Service): Rollouts {
 
 function fromTaskSets({ taskSets = [] }: Service): Rollouts {
   const { taskDefinition } = taskSets.find(({ status }) => status === 'PRIMARY') ?? {};
-  return { taskDefinition, state: taskSets.length > 1 ? 'deploying' : 'settled' };
+  return { taskDefinition, state: taskSets.some(({ status }) => status === 'ACTIVE') ? 'deploying' : 'settled' };
 }
 
 function healthOf(state: Rollouts['state'], desired: number, running: number): LiveService['health'] {

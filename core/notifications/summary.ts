@@ -13,7 +13,6 @@ export interface Summary {
   sections: string[][];
 }
 
-const maxChanges = 40;
 const maxLogLines = 10;
 const nouns: Record<string, string> = { rollback: 'Rollback', cancel: 'Cancel', watch: 'Watch', run: 'One-off task' };
 
@@ -56,12 +55,11 @@ const headed = (heading: string, lines: string[]) =>
   lines.length > 0 ? [heading, ...lines.map((line) => `  ${line}`)] : [];
 
 function changes(diff: readonly Change[]): string[] {
-  const lines = diff.slice(0, maxChanges).map(({ path, kind, from, to }) => {
+  const lines = diff.map(({ path, kind, from, to }) => {
     const values = [from, to].filter((value) => value !== undefined).join(' -> ');
     return `${path} ${kind}${values && `: ${values}`}`;
   });
-  const more = diff.length - maxChanges;
-  return headed('Changes:', more > 0 ? [...lines, `and ${more} more: see slipway show`] : lines);
+  return headed('Changes:', lines);
 }
 
 function facts(detail: DeployProgress | DeployResult): string[] {

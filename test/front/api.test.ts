@@ -105,6 +105,7 @@ describe('a deploy through the API', () => {
 
         const approvals = [{ approved: verb === 'approve', by: expect.stringContaining('owner'), comment: 'seen' }];
         expect(await slipway.resultOf('web', id)).toMatchObject({ outcome, approvals });
+        await sleep(1);
         expect(await answer()).toMatchObject({ status: 409, body: { code: 'NOT_AWAITING_APPROVAL' } });
       },
       { approval: {} },

@@ -250,6 +250,23 @@ describe('a request that goes beyond the config', () => {
       expect(sandbox.writes().filter(({ service }) => service === 'codedeploy')).toEqual([]);
     }));
 
+  it('cannot pass an approval as a rollback to a deploy that never went live', () =>
+    simulate(async ({ sandbox, stack }) => {
+      const own = sandbox.createService({ service: 'web' });
+      const slipway = await stack({ services: [listed('web', { approval: { timeout: '1m' } })] });
+      const image = sandbox.pushImage({ repository: 'web', tag: 'v2' }).uri;
+      // The last two ended well and left the old revision live, so that is what going back to them means.
+      for (const [route, body, outcome] of [
+        ['deployments', {}, 'REJECTED'],
+        ['deployments', { dryRun: true }, 'UNCHANGED'],
+        ['run', task, 'UNCHANGED'],
+      ]) {
+        const { id } = await throughApi(slipway, route, { image, ...body });
+        expect((await throughApi(slipway, 'rollback', { deployId: id })).outcome).toBe(outcome);
+      }
+      expect(liveDigest(sandbox)).toBe(own.digest);
+    }));
+
   it('cannot come from a push to a repository that the service does not list', () =>
     simulate(async ({ sandbox, stack }) => {
       const own = sandbox.createService({ service: 'web' });
