@@ -7,7 +7,7 @@ import { canonicalJson } from '../core/fingerprint.ts';
 import { withWarnings } from '../core/record.ts';
 import type { ScheduleConfig } from '../core/schedules/config.ts';
 import { describeSchedule, imagesToFollow } from '../core/schedules/follow.ts';
-import { familyOf, shortName } from '../core/service.ts';
+import { familyOf, parseArn, shortName } from '../core/service.ts';
 import { toDefinition, withImages } from '../core/task-definition.ts';
 import { step } from './flow/step.ts';
 import type { Ports } from './ports.ts';
@@ -54,7 +54,9 @@ async function describe(ecs: ECSClient, name: string) {
 /** The scheduled task's own revision, with the service's images. */
 async function follower(ecs: ECSClient, service: ListedService, scheduled: string, live: string): Promise<string> {
   const [current, serving] = await Promise.all([describe(ecs, scheduled), describe(ecs, live)]);
-  const images = imagesToFollow(current.definition, serving.definition, listedRepositories(service));
+  // Direct mode does not know its account, which a repository without a host is in.
+  const ref = { ...service.ref, account: parseArn(live)?.account ?? service.ref.account };
+  const images = imagesToFollow(current.definition, serving.definition, listedRepositories({ ...service, ref }));
   if (Object.keys(images).length === 0) throw new Error(`${shortName(scheduled)} runs none of the service's images.`);
   const wanted = withImages(current.definition, images);
   if (canonicalJson(wanted) === canonicalJson(current.definition)) return scheduled;

@@ -20,6 +20,8 @@ export interface Job {
   reason?: ReasonCode;
   /** It has passed, and only CodeDeploy's termination wait is left. */
   verified?: boolean;
+  /** It started a one-off task, however that ended. */
+  ranTasks?: boolean;
 }
 
 export interface Member {

@@ -5,6 +5,9 @@ import type { DeployResult } from '../result.ts';
 import { type ServiceRef, serviceKey, shortName } from '../service.ts';
 import type { Job, Member, ReleaseItem, Stop, Wave } from './item.ts';
 
+/** The rest are in the services' own histories. */
+const maxDeployWarnings = 10;
+
 /** A job with its place in the release. */
 export type PlacedJob = { job: Job; ref: ServiceRef; wave: Wave } & (
   | { kind: 'before' }
@@ -37,17 +40,30 @@ export const describeService = ({ cluster, name, account, region }: ServiceRef) 
   `${cluster}/${name} (${account}, ${region})`;
 
 /** What a release needs to know of a deploy's end. */
-export type Ending = Pick<DeployResult, 'outcome' | 'reason' | 'taskDefinition' | 'deploymentId'>;
+export type Ending = Pick<
+  DeployResult,
+  'outcome' | 'reason' | 'taskDefinition' | 'deploymentId' | 'tasks' | 'warnings'
+>;
 
 /** Writes a deploy's end into a draft. The first job that does not succeed stops the release. */
 export function noteEnding(draft: ReleaseItem, placed: PlacedJob, ending: Ending): void {
   placed.job.outcome = ending.outcome;
   placed.job.reason = ending.reason.code;
+  if (ending.tasks.length > 0) placed.job.ranTasks = true;
+  for (const warning of ending.warnings) noteWarning(draft, placed.ref, warning);
   if (placed.kind !== 'before') noteRevisions(placed.kind, placed.member, ending);
   if (placed.kind === 'rollback' || isSuccess(ending.outcome)) return;
   const stop = stopFor(placed, ending);
   // A real failure outweighs being overtaken, after which nothing would be rolled back.
   if (!draft.stop || (draft.stop.outcome === 'SUPERSEDED' && stop.outcome === 'FAILED')) draft.stop = stop;
+}
+
+/** A warning that many services share stands once, so that it does not crowd the others out. */
+function noteWarning({ warnings }: ReleaseItem, { cluster, name }: ServiceRef, text: string): void {
+  const own = `${cluster}/${name}: ${text}`;
+  const index = warnings.findIndex((warning) => warning.endsWith(`: ${text}`));
+  if (index >= 0 && warnings[index] !== own) warnings[index] = `Several services: ${text}`;
+  if (index < 0 && warnings.length < maxDeployWarnings) warnings.push(own);
 }
 
 function noteRevisions(kind: 'deploy' | 'rollback', member: Member, ending: Ending): void {

@@ -51,7 +51,7 @@ export function closingWarnings(item: ReleaseItem): string[] {
   const members = membersOf(item);
   const overtaken = members.filter(({ rollback }) => rollback?.outcome === 'SUPERSEDED').length;
   const kept = goesBack(item) ? 0 : members.filter(({ effect }) => effect === 'changed').length;
-  const migrated = jobsOf(item).filter(({ kind, job }) => kind === 'before' && job.outcome === 'SUCCEEDED');
+  const migrated = jobsOf(item).filter(({ kind, job }) => kind === 'before' && job.ranTasks);
   return [
     ...(overtaken > 0 ? [`Not rolled back, because someone has deployed since: ${overtaken} of its services.`] : []),
     ...(kept > 0 ? [`Changed and not rolled back: ${kept} of its services.`] : []),

@@ -53,7 +53,7 @@ async function launch(ports: DeployPorts, item: ReleaseItem, placed: PlacedJob):
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const taskDefinition = { previous: null, requested: null, live: null };
-    return { outcome: 'REJECTED', reason: error.reason, deploymentId: null, taskDefinition };
+    return { outcome: 'REJECTED', reason: error.reason, deploymentId: null, taskDefinition, tasks: [], warnings: [] };
   }
 }
 

@@ -1,5 +1,4 @@
 import { day } from '../../core/duration.ts';
-import { canonicalJson } from '../../core/fingerprint.ts';
 import { type ReleaseItem, type ReleaseName, releaseKeys } from '../../core/release/item.ts';
 import type { Ports } from '../ports.ts';
 
@@ -11,9 +10,10 @@ export function editRelease(
 ): Promise<ReleaseItem | undefined> {
   return store.update(releaseKeys.run(name), (current) => {
     if (!current) return undefined;
-    const draft = structuredClone(current);
+    const before = JSON.stringify(current);
+    const draft: ReleaseItem = JSON.parse(before);
     edit(draft);
-    return canonicalJson(draft) === canonicalJson(current) ? current : draft;
+    return JSON.stringify(draft) === before ? current : draft;
   });
 }
 

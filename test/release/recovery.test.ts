@@ -7,7 +7,7 @@ import { failingCheck, migration, shopOf, wave } from './support.ts';
 const twoWaves = [wave('one', ['a']), wave('two', ['b'])];
 
 describe('a function that dies', () => {
-  /** Kills every invocation's first try at its nth call, then its (n+1)th, and so on until one gets through. */
+  /** Kills each try of a step one call later than the try before, until one gets through. */
   function dieAtEveryCall(when: 'before' | 'after') {
     const tries = new Map<string, number>();
     const intercept: Intercept = ({ function: name, event }) => {
@@ -15,14 +15,16 @@ describe('a function that dies', () => {
       const key = JSON.stringify(event);
       const attempt = (tries.get(key) ?? 0) + 1;
       tries.set(key, attempt);
-      let writes = 0;
-      const isWrite = (operation: string) => !/^(Get|Describe|Query|get|list)/.test(operation);
-      return attempt > 4 ? undefined : { when, call: ({ operation }) => isWrite(operation) && ++writes === attempt };
+      let calls = 0;
+      // The two reads that every step begins with are passed over, and so are reads of the config.
+      const isChosen = ({ input }: { input: unknown }) =>
+        !JSON.stringify(input).includes('"config"') && ++calls === attempt + 2;
+      return attempt > (name === 'release-admit' ? 7 : 11) ? undefined : { when, call: isChosen };
     };
-    return Object.assign(intercept, { retried: () => [...tries.values()].filter((count) => count > 1).length });
+    return Object.assign(intercept, { deaths: () => [...tries.values()].reduce((sum, count) => sum + count - 1, 0) });
   }
 
-  it.each(['before', 'after'] as const)('%s its writes repeats no migration, deploy or rollback', (when) =>
+  it.each(['before', 'after'] as const)('%s each call repeats no migration, deploy or rollback', (when) =>
     simulate(async (simulation) => {
       const intercept = dieAtEveryCall(when);
       const shop = await shopOf(simulation, {
@@ -35,7 +37,7 @@ describe('a function that dies', () => {
       await run.post('approve');
 
       expect(await run.result()).toMatchObject({ outcome: 'ROLLED_BACK', reason: { code: 'CHECK_FAILED' } });
-      expect(intercept.retried()).toBeGreaterThan(8);
+      expect(intercept.deaths()).toBeGreaterThan(30);
       expect(shop.sandbox.oneOffTasks()).toHaveLength(1);
       expect(shop.rollouts('a')).toHaveLength(2);
       expect(shop.slipway.stepFunctions.executions).toHaveLength(5);
@@ -101,7 +103,7 @@ it('succeeds although its notifications fail, and the sweep sends the result lat
     const run = shop.release('v2');
     expect(await run.result()).toMatchObject({
       outcome: 'SUCCEEDED',
-      warnings: [expect.stringContaining('Release Started')],
+      warnings: expect.arrayContaining([expect.stringContaining('Release Started')]),
     });
     expect(run.execution.status).toBe('SUCCEEDED');
     mend();

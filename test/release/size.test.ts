@@ -69,6 +69,9 @@ describe("a release stays within Step Functions' limits", () => {
 });
 
 it('the release machine is valid, and its long wait is the one that the code assumes', () => {
-  expect(validate(machine as never, { checkArn: false, checkPaths: true }).errors).toEqual([]);
+  const filledIn = JSON.stringify(machine)
+    .replace(/\$\{partition\}/g, 'aws')
+    .replace(/\$\{([\w-]+)\}/g, 'arn:aws:lambda:us-east-1:111122223333:function:$1');
+  expect(validate(JSON.parse(filledIn), { checkArn: true, checkPaths: true }).errors).toEqual([]);
   expect(machine.States.LongWait.TimeoutSeconds * 1000).toBe(longWaitMs);
 });

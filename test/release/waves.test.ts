@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { releaseResultSchema } from '../../core/release/result.ts';
-import { faults, simulate, sleep } from '../support/index.ts';
+import { faults, listed, simulate, sleep } from '../support/index.ts';
 import { failingCheck, migration, outcomesOf, shopOf, wave } from './support.ts';
 
 const threeWaves = [wave('one', ['a']), wave('two', ['b', 'c']), wave('three', ['d'])];
@@ -96,7 +96,7 @@ describe("a wave's migration", () => {
   it('runs once, on the new image, before any of its services moves', () =>
     simulate(async (simulation) => {
       const shop = await shopOf(simulation, {
-        release: { waves: [wave('one', ['a', 'b'], { ...migration(), beforeOn: 'b' })] },
+        release: { waves: [wave('one', ['a', 'b'], { before: [{ command: ['sleep', '200'] }], beforeOn: 'b' })] },
       });
       const result = await shop.release('v2').result();
       const [task, ...others] = shop.sandbox.oneOffTasks();
@@ -104,7 +104,8 @@ describe("a wave's migration", () => {
       const definition = shop.sandbox.taskDefinition(task?.taskDefinition ?? '');
       expect(definition.family).toMatch(/^b/);
       expect(definition.containerDefinitions?.[0]?.image).toBe(result.images[0]);
-      expect(shop.rollouts('a')[0]?.createdAt).toBeGreaterThanOrEqual(task?.stoppedAt ?? Infinity);
+      const ranAt = shop.sandbox.calls.find(({ operation }) => operation === 'RunTask')?.time ?? Infinity;
+      expect(shop.rollouts('a')[0]?.createdAt).toBeGreaterThan(ranAt + 200_000);
       expect(result.waves[0]?.before).toMatchObject({ service: 'b', deploy: { outcome: 'SUCCEEDED' } });
     }));
 
@@ -128,7 +129,10 @@ describe("a wave's migration", () => {
       const run = shop.release('v2');
       await sleep(100);
       await run.post('cancel');
-      expect((await run.result()).outcome).toBe('CANCELLED');
+      expect(await run.result()).toMatchObject({
+        outcome: 'CANCELLED',
+        warnings: expect.arrayContaining([expect.stringContaining('migration of wave one has run')]),
+      });
       expect(shop.sandbox.oneOffTasks()).toMatchObject([{ exitCode: 0 }]);
       expect(shop.rollouts('a')).toEqual([]);
     }));
@@ -146,7 +150,10 @@ describe('a release in which a service fails', () => {
       expect(result).toMatchObject({ outcome: 'FAILED', reason: { code: 'CHECK_FAILED' } });
       expect(result.reason.message).toContain('default/b');
       expect(outcomesOf(result)).toEqual({ a: 'SUCCEEDED', b: 'ROLLED_BACK', c: 'SUCCEEDED', d: undefined });
-      expect(result.warnings).toEqual(['Changed and not rolled back: 2 of its services.']);
+      expect(result.warnings).toEqual([
+        expect.stringMatching(/^default\/a: .*no health check/),
+        'Changed and not rolled back: 2 of its services.',
+      ]);
       expect(shop.tags()).toEqual({ a: 'v2', b: 'v1', c: 'v2', d: 'v1' });
       expect(run.execution).toMatchObject({ status: 'FAILED', error: 'FAILED' });
       expect(JSON.parse(run.execution.cause ?? '')).toEqual(result);
@@ -174,7 +181,10 @@ describe('a release in which a service fails', () => {
       const [a, b, c] = ['a', 'b', 'c'].map((name) => shop.rollouts(name)[1]);
       expect(b?.createdAt).toBeGreaterThanOrEqual(c?.endedAt ?? Infinity);
       expect(a?.createdAt).toBeGreaterThanOrEqual(b?.endedAt ?? Infinity);
-      expect(result.warnings).toEqual(['The migration of wave one has run, and is not undone.']);
+      expect(result.warnings).toEqual([
+        expect.stringMatching(/^Several services: .*no health check/),
+        'The migration of wave one has run, and is not undone.',
+      ]);
       expect(shop.sandbox.oneOffTasks()).toHaveLength(1);
     }));
 
@@ -238,6 +248,24 @@ describe('a release in which a service fails', () => {
       expect(result.outcome).toBe('ROLLBACK_FAILED');
       expect(result.reason.hint).toContain('default/b');
       expect(shop.tags()).toEqual({ a: 'v1', b: 'v2', c: 'v1' });
+    }));
+
+  it('fails when its image is never replicated to a region', () =>
+    simulate(async ({ sandbox, stack }) => {
+      const europe = sandbox.at({ region: 'eu-west-1' });
+      europe.createService({ service: 'shop', desiredCount: 1 });
+      const slipway = await stack({
+        services: [listed('shop', { region: 'eu-west-1', defaults: { timeout: '5m' } })],
+        releases: [{ name: 'shop', repositories: ['shop'], waves: [wave('europe', ['shop'])] }],
+      });
+      const startedAt = Date.now();
+      const run = slipway.start(
+        { release: 'shop', image: sandbox.pushImage({ repository: 'shop', tag: 'v2' }).uri },
+        { machine: 'release' },
+      );
+      expect(await run.result()).toMatchObject({ outcome: 'FAILED', reason: { code: 'IMAGE_NOT_FOUND' } });
+      expect(Date.now() - startedAt).toBeGreaterThanOrEqual(300_000);
+      expect(europe.truth('default', 'shop').deployments).toHaveLength(1);
     }));
 
   it('fails at a member that has left the config meanwhile', () =>
