@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { FunctionName } from '../../core/wiring.ts';
 
 export interface AwsCall {
@@ -32,6 +33,8 @@ export class Instance {
   constructor(name: FunctionName, onCall?: (call: FunctionCall) => void) {
     this.name = name;
     this.#onCall = onCall;
+    // Each call in flight listens to it.
+    setMaxListeners(0, this.#life.signal);
   }
 
   /** Aborted at death, which keeps the SDK from retrying a call that was in flight. */

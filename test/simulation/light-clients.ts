@@ -1,0 +1,95 @@
+import { CodeDeployClient } from '@aws-sdk/client-codedeploy';
+import { ECRClient } from '@aws-sdk/client-ecr';
+import { ECSClient } from '@aws-sdk/client-ecs';
+import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
+import { SFNClient } from '@aws-sdk/client-sfn';
+import { callersAccount, type Location } from '../../core/service.ts';
+import { type ClientPool, clientPool } from '../../local/engine/instance-ports.ts';
+import { type Sandbox, sleep } from '../../sandbox/index.ts';
+
+interface Command {
+  input: object;
+  schema: unknown[];
+  middlewareStack: { identify(): string[] };
+}
+
+const jsonServices = new Map<unknown, { serviceId: string; signingName: string }>([
+  [ECSClient, { serviceId: 'ECS', signingName: 'ecs' }],
+  [CodeDeployClient, { serviceId: 'CodeDeploy', signingName: 'codedeploy' }],
+  [ECRClient, { serviceId: 'ECR', signingName: 'ecr' }],
+  [SFNClient, { serviceId: 'SFN', signingName: 'states' }],
+  [EventBridgeClient, { serviceId: 'EventBridge', signingName: 'events' }],
+]);
+
+const sdkAttempts = 3;
+
+export function sdkClients(sandbox: Sandbox, principal: string): ClientPool {
+  return clientPool(({ account, region }) =>
+    sandbox.clientConfig({ principal, region, ...(account !== callersAccount && { account }) }),
+  );
+}
+
+/**
+ * Most of a seed's time would go on the SDK's signing, middleware and schemas. These clients send the same JSON to
+ * the same gateway, and retry and fail as the SDK does, without any of that.
+ */
+export function lightClients(sandbox: Sandbox, principal: string): ClientPool {
+  const real = sdkClients(sandbox, principal);
+  const { accessKeyId } = sandbox.credentials({ principal });
+  return (Type) => {
+    const service = jsonServices.get(Type);
+    if (!service) return real(Type);
+    return ({ region }: Location) => {
+      const authorization = `AWS4-HMAC-SHA256 Credential=${accessKeyId}/20260105/${region}/${service.signingName}/aws4_request`;
+      const send = (command: Command, { abortSignal }: { abortSignal: AbortSignal }) =>
+        withRetries(command, abortSignal, () => sendOnce(sandbox, authorization, command));
+      return { config: service, send } as never;
+    };
+  };
+}
+
+async function withRetries(command: Command, signal: AbortSignal, send: () => Promise<unknown>): Promise<unknown> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await send();
+    } catch (error) {
+      const { name, code, $metadata } = error as Error & { code?: string; $metadata?: { httpStatusCode: number } };
+      const throttled = name === 'ThrottlingException';
+      const passing = throttled || code === 'ECONNRESET' || ($metadata?.httpStatusCode ?? 0) >= 500;
+      const retriesAreOff = command.middlewareStack.identify().some((entry) => entry.startsWith('retryMiddleware'));
+      if (!passing || retriesAreOff || attempt === sdkAttempts) throw error;
+      await sleep(Math.random() * (throttled ? 0.5 : 0.1) * 2 ** (attempt - 1));
+      signal.throwIfAborted();
+    }
+  }
+}
+
+async function sendOnce(sandbox: Sandbox, authorization: string, { input, schema }: Command): Promise<unknown> {
+  const { response } = await sandbox.requestHandler.handle({
+    method: 'POST',
+    protocol: 'http:',
+    hostname: '127.0.0.1',
+    path: '/',
+    headers: { authorization, 'x-amz-target': `Service.${schema[2]}` },
+    body: JSON.stringify(input, datesAsSeconds),
+  });
+  const reply = JSON.parse(response.body.toString());
+  if (response.statusCode < 400) return withDates(reply);
+  const { __type, message, ...members } = reply;
+  const $metadata = { httpStatusCode: response.statusCode };
+  throw Object.assign(new Error(message), members, { name: __type.split('#').at(-1), $metadata });
+}
+
+function datesAsSeconds(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  const original = this[key];
+  return original instanceof Date ? original.getTime() / 1000 : value;
+}
+
+function withDates(object: Record<string, unknown>): object {
+  for (const key in object) {
+    const value = object[key];
+    if (typeof value === 'object' && value !== null) withDates(value as typeof object);
+    else if (typeof value === 'number' && /(At|Time|Date)$/.test(key)) object[key] = new Date(Math.round(value * 1000));
+  }
+  return object;
+}
