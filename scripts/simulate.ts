@@ -57,6 +57,9 @@ async function runAll(): Promise<void> {
     const child = fork(fileURLToPath(import.meta.url));
     child.on('message', (batch: Report[]) => {
       reports.push(...batch);
+      for (const { seed, violations } of batch) {
+        for (const violation of violations) console.error(`seed ${seed}: ${violation.slice(0, 200)}`);
+      }
       if (flags.bail && batch.some(({ violations }) => violations.length > 0)) waiting.length = 0;
       if (batch.length > 0 && reports.length % 1000 === 0) console.error(`${reports.length} of ${total}`);
       if (waiting.length > 0) child.send(waiting.splice(0, batchSize));
