@@ -77,7 +77,11 @@ async function retire(
     const isOurs = turn.deploy.registered.includes(arn);
     if (isOurs && (arn !== requested || (!rollout && !isInDoubt(turn, 'start')))) return true;
     // The look that gave the verdict already saw it gone, which a later but staler one need not.
-    if (isOurs && (isUndone || (isBareFamily && verdict?.outcome !== 'TIMED_OUT'))) return true;
+    if (
+      isOurs &&
+      (isUndone || verdict?.reason.code === 'SERVICE_DELETED' || (isBareFamily && verdict?.outcome !== 'TIMED_OUT'))
+    )
+      return true;
     // Whoever deployed over us may still roll back to it.
     if (isOurs && verdict?.outcome === 'SUPERSEDED') return false;
     return isFresh && !revisionsInUse(service).includes(arn);

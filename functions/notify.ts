@@ -19,7 +19,7 @@ export function createNotify(ports: StepPorts & Pick<Ports, 'notifier' | 'idempo
       if (deploy.phase === 'following') return deploy;
       const { target, recorded } = deploy;
       // Recovery sees it through, and publishes what it then records.
-      if (target && !recorded) return deploy;
+      if (target && !recorded) return { ...deploy, result: undefined };
 
       const publish = makeIdempotent(
         (detail: DeployResult) => ports.notifier.publish({ type: 'Deploy Ended', detail }),

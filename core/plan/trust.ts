@@ -3,7 +3,7 @@ import type { AppSpec } from '../files/appspec-shape.ts';
 import { canonicalJson } from '../fingerprint.ts';
 import { repositoryOf } from '../image.ts';
 import { Refusal } from '../refusal.ts';
-import { shortName } from '../service.ts';
+import { parseArn, shortName } from '../service.ts';
 import { containersOf, type Definition, imagesOf } from '../task-definition.ts';
 import { differences } from './diff.ts';
 
@@ -26,7 +26,9 @@ export function checkTrust(listed: ListedService, trusted: Definition, wanted: D
   for (const field of ['taskRoleArn', 'executionRoleArn'] as const) {
     const role = wanted[field];
     const own = [trusted[field] ?? '', ...(listed.roles ?? [])].map(shortName);
-    if (role && !own.includes(shortName(role))) refuse(`The ${field} ${role} is not listed`);
+    const account = parseArn(role ?? '')?.account ?? listed.ref.account;
+    const isElsewhere = role !== trusted[field] && account !== listed.ref.account;
+    if (role && (isElsewhere || !own.includes(shortName(role)))) refuse(`The ${field} ${role} is not listed`);
   }
 
   const repositories = listedRepositories(listed);
@@ -37,24 +39,27 @@ export function checkTrust(listed: ListedService, trusted: Definition, wanted: D
     }
   }
 
-  const gain = differences(trusted, wanted).find(({ path, to }) => {
+  const gain = differences(trusted, wanted).find(({ path, from, to }) => {
+    if (path.endsWith('.capabilities.drop')) return from !== undefined;
     // A volume that loses its access point or root directory opens the whole file system.
     const narrows = path.startsWith('volumes') ? !wanted.volumes?.length : to === undefined || to === 'false';
     return !narrows && privileged.some((pattern) => pattern.test(path));
   });
-  const path = gain?.path ?? newHostMount(trusted, wanted);
+  const path = gain?.path ?? newSharedMount(trusted, wanted);
   if (path)
     refuse(`A request may not change ${path}`, "Change it where the service is defined, with its owner's rights.");
 }
 
 /** A volume that is already there must not reach another container, or become writable. */
-function newHostMount(trusted: Definition, wanted: Definition): string | undefined {
-  const onHost = (wanted.volumes ?? []).filter((volume) => volume.host?.sourcePath || volume.dockerVolumeConfiguration);
-  if (onHost.length === 0) return undefined;
+function newSharedMount(trusted: Definition, wanted: Definition): string | undefined {
+  const shared = (wanted.volumes ?? []).filter(
+    (volume) => volume.host?.sourcePath || Object.keys(volume).some((key) => key.endsWith('Configuration')),
+  );
+  if (shared.length === 0) return undefined;
   const mountsOf = (definition: Definition) =>
     containersOf(definition).flatMap(({ name, mountPoints = [], volumesFrom = [] }) => [
       ...mountPoints
-        .filter(({ sourceVolume }) => onHost.some((volume) => volume.name === sourceVolume))
+        .filter(({ sourceVolume }) => shared.some((volume) => volume.name === sourceVolume))
         .map((mount) => `containers.${name}.mountPoints (${mount.sourceVolume}${mount.readOnly ? ', read-only' : ''})`),
       ...volumesFrom.map(
         (from) => `containers.${name}.volumesFrom (${from.sourceContainer}${from.readOnly ? ', read-only' : ''})`,

@@ -51,6 +51,14 @@ function countsFor(service: Service, deployment: Deployment): Counts {
   };
 }
 
+function intactRevision(service: Service): string | undefined {
+  const standing = lastCompleted(service);
+  const isAlone = openDeployments(service).every(
+    (entry) => entry === standing || !(entry.runningCount || entry.pendingCount),
+  );
+  return isAlone && (standing?.runningCount ?? 0) >= (service.desiredCount || 1) ? standing?.taskDefinition : undefined;
+}
+
 function whilePrimary(look: EcsLook, ours: Deployment): Sighting {
   const { service, detail, now } = look;
   const config = service.deploymentConfiguration;
@@ -59,6 +67,7 @@ function whilePrimary(look: EcsLook, ours: Deployment): Sighting {
     counts,
     owner: ours.id,
     failedTasks: ours.failedTasks,
+    intact: intactRevision(service),
     live: liveRevision(service),
     targetGroupArn: service.loadBalancers?.[0]?.targetGroupArn,
   };
@@ -124,7 +133,7 @@ function whenDisplaced(look: EcsLook, primary: Deployment, ours: Deployment | un
   }
 
   const counts = countsFor(service, primary);
-  const seen = { ...causeOf(look, ours), counts, owner: primary.id, live };
+  const seen = { ...causeOf(look, ours), counts, owner: primary.id, live, intact: intactRevision(service) };
   if (primary.rolloutState === 'FAILED' || detail?.status === 'ROLLBACK_FAILED') {
     return { ...seen, state: 'revert-failed' };
   }

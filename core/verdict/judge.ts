@@ -112,6 +112,12 @@ export function judgeRollback<R extends DeployRecord>(
   }
   if (wishes.successor && deploy.controller === 'ECS') return yielded(deploy, wishes.successor.id, now);
   if (sighting.state === 'unseen') return lostSight(deploy, watch, observation, now) ?? waiting(deploy, watch, now);
+  // What stalled the rollout, such as a lack of capacity, stalls a deployment of the earlier revision too.
+  const isStalled = watch.failedCount === 0 && now - watch.progressAt >= Math.min(deploy.settings.timeoutMs, minute);
+  if (isStalled && isAboutWayBack && sighting.intact && sighting.intact === deploy.plan?.previous?.taskDefinition) {
+    const warning = "The earlier revision's tasks all still run, but ECS has not been able to start new ones.";
+    return wentBack(withWarnings({ ...deploy, live: sighting.intact }, [warning]), failure, now);
+  }
   if (isOverdue(deploy, watch, now)) return stranded(`it made no progress for ${timeoutText(deploy)}.`);
   return waiting(deploy, watch, now);
 }

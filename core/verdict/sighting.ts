@@ -45,6 +45,8 @@ export interface Sighting {
   owner?: string;
   /** ECS's own count of consecutive failures, for when tasks cannot be listed. */
   failedTasks?: number;
+  /** The last completed deployment still has all its tasks, and no other deployment has any. */
+  intact?: string;
   /** No earlier revision takes traffic. */
   alone?: boolean;
   /** AWS may have moved traffic without waiting for health checks. */
