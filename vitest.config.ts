@@ -21,7 +21,10 @@ export default defineConfig({
         test: { name: 'node', include: ['test/**/*.test.ts'], exclude: ['test/{cli,outside,package}/**'] },
       },
       // These run the built command line.
-      { extends: true, test: { name: 'cli', include: ['test/cli/**/*.test.ts'], globalSetup: 'test/cli/build.ts' } },
+      {
+        extends: true,
+        test: { name: 'cli', include: ['test/cli/**/*.test.ts'], globalSetup: 'test/cli/build.ts', isolate: false },
+      },
       // These need the AWS CLI, cfn-lint or curl, which `npm test` must not.
       { extends: true, test: { name: 'outside', include: ['test/outside/**/*.test.ts'] } },
       // These install the package, which needs git and npm's registry.

@@ -76,6 +76,6 @@ async function askStack(session: Session, options: ServiceOptions & StackOptions
 function attempt<Value>(read: () => Promise<Value>): Promise<Reading<Value>> {
   return read().then(
     (value) => ({ value }),
-    (error: unknown) => ({ problem: errorText(error) }),
+    (error: unknown) => ({ problem: errorText(error).replace(/\n.*/s, '') }),
   );
 }

@@ -17,6 +17,7 @@ import { bold, cyan, dim, type Line, styled } from './output/text.ts';
 import type { Session } from './session.ts';
 
 export const defaultPollMs = 2 * second;
+const firstPollMs = 250;
 const longestSilenceMs = 5 * minute;
 
 /** How far a command saw a deploy through. */
@@ -49,7 +50,8 @@ export async function poll(
   onView: (view: DeployView) => void,
 ): Promise<DeployView> {
   let answeredAt: number | undefined;
-  for (;;) {
+  // The first steps are quick, so the first looks come sooner.
+  for (let pauseMs = firstPollMs; ; pauseMs = Math.min(pauseMs * 1.5, defaultPollMs)) {
     try {
       const view = await api.call<DeployView>('show', { id });
       answeredAt = Date.now();
@@ -59,7 +61,7 @@ export async function poll(
       const isPassing = error instanceof Unanswered && Date.now() - (answeredAt ?? 0) < longestSilenceMs;
       if (!isPassing) return lostSight(api, id, error);
     }
-    await sleep(options.pollInterval ?? defaultPollMs);
+    await sleep(options.pollInterval ?? pauseMs);
   }
 }
 

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
+import { surplusTaskEvents } from '../cli/event-limit.ts';
 import { Terminal } from '../cli/output/terminal.ts';
 import { bold, dim, green, red } from '../cli/output/text.ts';
 import { createExampleServices, exampleConfig } from '../cli/sandbox-services.ts';
@@ -70,7 +71,11 @@ async function slipway(command: string, env: NodeJS.ProcessEnv): Promise<Partial
 }
 
 createExampleServices(sandbox);
-const stack = await startSandboxStack(sandbox, exampleConfig, { store: 'dynalite', speed });
+const stack = await startSandboxStack(sandbox, exampleConfig, {
+  store: 'dynalite',
+  speed,
+  loseEvent: surplusTaskEvents(),
+});
 const { endpoint, env } = await sandbox.listen();
 // None of the user's own AWS settings may point the commands anywhere else.
 const inherited = Object.entries(process.env).filter(([name]) => !/^(AWS|SLIPWAY)_/.test(name));

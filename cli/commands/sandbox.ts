@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { readConfig } from '../../core/files/config.ts';
 import { Refusal } from '../../core/refusal.ts';
 import { Sandbox } from '../../sandbox/index.ts';
+import { surplusTaskEvents } from '../event-limit.ts';
 import { untilInterrupted } from '../interrupt.ts';
 import { wholeNumber, withExamples } from '../options.ts';
 import { dim, indent, type Line, table } from '../output/text.ts';
@@ -28,9 +29,12 @@ export function define(command: Command): void {
   withExamples(command, 'slipway sandbox --port 4566', 'slipway sandbox --config slipway.yaml --speed 60');
 }
 
+/** Beyond this, a crash loop stops tasks faster than Slipway can read them. */
+const topSpeed = 200;
+
 function speedOf(text: string): number {
-  if (Number(text) >= 0.1 && Number(text) <= 10_000) return Number(text);
-  throw new InvalidArgumentError('It must be a number from 0.1 to 10000.');
+  if (Number(text) >= 0.1 && Number(text) <= topSpeed) return Number(text);
+  throw new InvalidArgumentError(`It must be a number from 0.1 to ${topSpeed}.`);
 }
 
 async function serve(session: Session, options: SandboxOptions): Promise<number> {
@@ -40,16 +44,18 @@ async function serve(session: Session, options: SandboxOptions): Promise<number>
   if (!empty && config) createListedServices(sandbox, config);
   if (!empty && !config) createExampleServices(sandbox);
 
+  const { endpoint, env: awsEnv } = await sandbox.listen(port).catch((error: NodeJS.ErrnoException) => {
+    const cause = error.code === 'EADDRINUSE' ? 'it is in use' : error.message;
+    throw new Refusal('INVALID_REQUEST', `Cannot listen on port ${port}: ${cause}.`, 'Choose another with --port.');
+  });
   const log = (line: string) => session.options.verbose && session.errors.print([[dim(line.trimEnd())]]);
   const stack = await startSandboxStack(sandbox, config ?? exampleConfig, {
     store: 'dynalite',
     schedules: true,
     speed,
     log,
-  });
-  const { endpoint, env: awsEnv } = await sandbox.listen(port).catch((error: NodeJS.ErrnoException) => {
-    const cause = error.code === 'EADDRINUSE' ? 'it is in use' : error.message;
-    throw new Refusal('INVALID_REQUEST', `Cannot listen on port ${port}: ${cause}.`, 'Choose another with --port.');
+    apiUrl: endpoint,
+    loseEvent: surplusTaskEvents(),
   });
 
   const env = { ...awsEnv, SLIPWAY_API_URL: endpoint };

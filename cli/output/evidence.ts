@@ -6,7 +6,8 @@ import { bold, dim, indent, type Line, table } from './text.ts';
 const shownEvents = 3;
 
 /** What ECS says in every rollout, a rollback's included. The result document keeps these too. */
-const routine = /steady state|deployment completed|has (started|stopped) \d+|registered \d+ targets|begun draining/;
+const routine =
+  /steady state|deployment completed|has (started|stopped) \d+|registered \d+ targets|begun draining|rolling back to|stop requested/;
 
 export function evidenceSections(evidence: Evidence): { title: string; lines: Line[] }[] {
   const sections = {

@@ -1,6 +1,6 @@
 import type { DeployProgress } from '../../core/result.ts';
 import { diffLines } from './diff.ts';
-import { type DeployView, isResult, serviceName, wholeSeconds } from './names.ts';
+import { type DeployView, isResult, serviceName, shortDuration } from './names.ts';
 import { approvalHint, countsSentence, type ProgressDisplay } from './plain-progress.ts';
 import type { Terminal } from './terminal.ts';
 import { bold, cyan, dim, green, hanging, indent, type Line, red, type Styled, styled, yellow } from './text.ts';
@@ -34,7 +34,7 @@ export function liveProgress(terminal: Terminal): ProgressDisplay {
   function stepLine(mark: Styled, detail: string): Line[] {
     if (!step) return [];
     return [
-      ['  ', mark, ` ${step.name.padEnd(labelWidth)}`, dim(wholeSeconds(Date.now() - step.since).padEnd(7)), detail],
+      ['  ', mark, ` ${step.name.padEnd(labelWidth)}`, dim(shortDuration(Date.now() - step.since).padEnd(7)), detail],
     ];
   }
 
@@ -54,13 +54,13 @@ export function liveProgress(terminal: Terminal): ProgressDisplay {
     update(view) {
       once('title', [[bold(serviceName(view)), dim(`  ${view.action} ${view.id}`)]]);
       const name = isResult(view) ? undefined : (steps[view.phase] ?? step?.name);
+      if (step && view.servingAt) once('serving', [['  ', green('●'), ' The new revision has all traffic.']]);
       if (step && name !== step.name) finishStep(markFor(step.name, view));
       if (name && !step) step = { name, since: Date.now() };
       if (view.diff.length > 0) once(JSON.stringify(view.diff), indent(diffLines(view.diff), '    '));
       for (const warning of view.warnings) once(warning, indent(hanging(yellow('! '), warning, terminal.width - 2)));
       const hint = approvalHint(view);
       if (hint) once(hint, [['  ', yellow('? '), hint]]);
-      if (view.servingAt) once('serving', [['  ', green('●'), ' The new revision has all traffic.']]);
       current = isResult(view) ? undefined : view;
       draw();
     },

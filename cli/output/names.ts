@@ -41,10 +41,10 @@ export function dateAndTime(time: string | number): string {
   return `${new Date(time).toLocaleDateString('sv')} ${clockTime(time)}`;
 }
 
-export function wholeSeconds(ms: number): string {
-  return ms < second ? '<1s' : formatDuration(ms);
+export function shortDuration(ms: number): string {
+  return ms < second ? `${(ms / second).toFixed(1)}s` : formatDuration(ms);
 }
 
 export function elapsed({ startedAt, endedAt }: { startedAt: string; endedAt: string }): string {
-  return wholeSeconds(Date.parse(endedAt) - Date.parse(startedAt));
+  return shortDuration(Date.parse(endedAt) - Date.parse(startedAt));
 }

@@ -41,7 +41,8 @@ export function plainProgress(terminal: Terminal): ProgressDisplay {
       ];
       const news = facts.filter((fact) => !said.has(fact));
       for (const fact of news) said.add(fact);
-      if (!isResult(view) && statusSentence(view) !== status) {
+      // The ending's message is the result's, which comes next.
+      if (!isResult(view) && view.phase !== 'ending' && statusSentence(view) !== status) {
         const hint = approvalHint(view);
         status = statusSentence(view);
         news.push(status, ...(hint ? [hint] : []));

@@ -36,7 +36,7 @@ export function resultLines(result: DeployResult, look: Look): Line[] {
     ],
     ...indent([
       ...hanging('', reason.message, width),
-      ...(result.action === 'run' ? [] : [[cyan('Live: '), live]]),
+      ...(result.action === 'run' || (succeeded && reason.message.includes(live)) ? [] : [[cyan('Live: '), live]]),
       ...(wantsStep ? hanging(cyan('Next: '), reason.hint, width) : []),
       ...(succeeded ? timelineLines(result, look) : []),
       ...evidenceLines(succeeded ? { ...result.evidence, links: [] } : result.evidence),

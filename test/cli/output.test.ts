@@ -85,7 +85,7 @@ describe('on a terminal', () => {
     expect(shown.lines).toEqual([
       'pull           ██········  20s',
       'health checks  ··████████  1m20s',
-      'draining       ·········█  <1s',
+      'draining       ·········█  0.0s',
     ]);
   });
 });

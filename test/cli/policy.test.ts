@@ -54,6 +54,7 @@ const situations = {
 function callsIn({ service, behaviour, lose, rival, request, config, outcome }) {
   return simulate(async ({ sandbox, direct }) => {
     sandbox.createService({ ...web, ...service });
+    sandbox.addFault(faults.deny({ if: ({ input }) => /^AppECS-/.test(input.applicationName) }));
     sandbox.setAlarm('errors', 'OK');
     sandbox.setFunction('web-smoke-test', () => ({ ok: true }));
     if (lose) sandbox.addFault(faults.loseReply({ operation: lose, times: 1 }));
@@ -70,6 +71,8 @@ function callsIn({ service, behaviour, lose, rival, request, config, outcome }) 
 
 function requestsOf(calls) {
   const all = calls.flatMap((call) => {
+    // The stack knows its services' names and never lists them, so the shared table lacks these two.
+    if (/^List(Services|Clusters)$/.test(call.operation)) return [{ action: `ecs:${call.operation}`, resource: '*' }];
     const service = call.service === 'monitoring' ? 'cloudwatch' : call.service;
     // A deployment's id does not name its group, and here there is only one.
     const input = service === 'codedeploy' ? { applicationName: 'web', ...call.input } : call.input;
@@ -91,7 +94,9 @@ describe.each(Object.keys(situations))('the documented policy for %s', (name) =>
     const role = roleWith(policies.rolling, policies[name]);
     const denied = [];
     for (const request of requests) if (!(await isAllowed(role, request))) denied.push(request);
-    expect(denied).toEqual([]);
+    // Looking for the group under the console's name is a guess, and the search goes on when it is denied.
+    const guess = { action: 'codedeploy:GetDeploymentGroup', resource: expect.stringContaining(':AppECS-prod-web/') };
+    expect(denied).toMatchObject(name === 'codedeploy' ? [guess] : []);
   });
 
   it('has no action that is never used', () => {

@@ -5,17 +5,18 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished, vi } from 'vitest';
+import { surplusTaskEvents } from '../../cli/event-limit.ts';
 import { startSandboxStack } from '../../cli/sandbox-stack.ts';
 import { Sandbox } from '../../sandbox/index.ts';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 export const bin = join(root, 'dist', 'cli', 'slipway.js');
-export const speed = 400;
+export const speed = 200;
 export const registry = '111122223333.dkr.ecr.us-east-1.amazonaws.com';
 
 export function temporaryFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'slipway-test-'));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
   return folder;
 }
 
@@ -80,8 +81,8 @@ export function terminal(env = {}) {
 export async function inSandbox(config, stackOptions = {}) {
   const sandbox = new Sandbox({ speed });
   const { endpoint, env } = await sandbox.listen();
-  const stack = config && (await startSandboxStack(sandbox, config, { speed, ...stackOptions }));
-  if (stack) sandbox.setParameter('/slipway/installations/slipway', JSON.stringify({ format: 1, apiUrl: endpoint }));
+  const options = { speed, apiUrl: endpoint, loseEvent: surplusTaskEvents(), ...stackOptions };
+  const stack = config && (await startSandboxStack(sandbox, config, options));
   onTestFinished(async () => {
     await stack?.close();
     sandbox.close();

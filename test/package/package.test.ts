@@ -17,9 +17,17 @@ const ownEnvironment = Object.fromEntries(
   ),
 );
 
+/** The CDK's own checks of a template take most of a synth, and are not what is tested here. */
+const quickSynth = { CDK_VALIDATION: 'false' };
+
 function run(cwd, program, ...args) {
   try {
-    return execFileSync(program, args, { cwd, env: ownEnvironment, encoding: 'utf8', stdio: 'pipe' });
+    return execFileSync(program, args, {
+      cwd,
+      env: { ...ownEnvironment, ...quickSynth },
+      encoding: 'utf8',
+      stdio: 'pipe',
+    });
   } catch (error) {
     throw new Error(`${program} ${args.join(' ')}\n${error.stdout}${error.stderr}`, { cause: error });
   }
@@ -134,7 +142,7 @@ describe.each([
     install(project, `aws-cdk@${devDependencies['aws-cdk']}`);
     writeFileSync(join(project, 'my-config.yaml'), 'name: second\nservices:\n  - service: web\n');
 
-    const { json, stderr } = await slipway('install --config my-config.yaml --dry-run --json').ended;
+    const { json, stderr } = await slipway('install --config my-config.yaml --dry-run --json', quickSynth).ended;
 
     expect(json(), stderr).toMatchObject({ stackName: 'Slipway-second', resources: { 'AWS::DynamoDB::Table': 1 } });
   });
