@@ -37,8 +37,6 @@ export interface StackJob {
   rolloutId?: string;
   /** CloudFormation has been seen working on the service. */
   serviceBegun?: boolean;
-  /** Prepare has the service's lock. */
-  locked?: boolean;
   answer?: Answer;
   answeredAt?: number;
   /** Put here by the state machine's Catch. */

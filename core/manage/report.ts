@@ -1,10 +1,11 @@
+import { diagnose } from '../diagnosis/diagnose.ts';
 import { clip, type Reason } from '../reasons.ts';
+import type { DeployRecord, Failure } from '../record.ts';
 import type { DeployResult } from '../result.ts';
 import { shortName } from '../service.ts';
+import { noEvidence } from '../view.ts';
 
 const logLines = 5;
-
-export const isSuccess = ({ outcome }: DeployResult) => outcome === 'SUCCEEDED' || outcome === 'UNCHANGED';
 
 export function describeReason({ code, message, hint }: Reason): string {
   return `${code}: ${clip(message, 600)} ${clip(hint, 300)}`;
@@ -19,6 +20,12 @@ export function describeResult(result: DeployResult): string {
     `Deploy ${result.id} of ${result.service} ended ${result.outcome}${live ? `; ${shortName(live)} is live` : ''}.`,
     ...(logs.length > 0 ? [`Last log lines: ${logs.join(' | ')}`] : []),
   ].join(' ');
+}
+
+/** The cause of a failure as far as it is known before the deploy has ended, from the tasks that it saw stop. */
+export function describeFailure({ rollout }: DeployRecord, failure: Failure): string {
+  const evidence = { ...noEvidence, stoppedTasks: rollout?.samples ?? [] };
+  return describeReason(diagnose(failure, { evidence, failedCount: rollout?.failedCount ?? 0, suspects: [] }));
 }
 
 /** Whether the service may still have something of an ended deploy. */

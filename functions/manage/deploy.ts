@@ -4,7 +4,7 @@ import { minute } from '../../core/duration.ts';
 import type { DeployItem } from '../../core/items.ts';
 import { failed, finished, later, type StackJob, settingsOf, stackKeys, succeeded } from '../../core/manage/job.ts';
 import { answerWithin, type StackSettings } from '../../core/manage/properties.ts';
-import { describeResult, isSuccess, leftItsMark } from '../../core/manage/report.ts';
+import { describeResult, leftItsMark } from '../../core/manage/report.ts';
 import {
   capacityOf,
   hasOneRollout,
@@ -13,9 +13,12 @@ import {
   primaryOf,
 } from '../../core/manage/service-state.ts';
 import type { Origin } from '../../core/origin.ts';
+import { isSuccess } from '../../core/outcome.ts';
+import { Refusal } from '../../core/refusal.ts';
 import type { DeployRequest } from '../../core/request.ts';
 import { type ServiceRef, serviceKey } from '../../core/service.ts';
 import { progressOf } from '../../core/view.ts';
+import { decide } from '../flow/operator.ts';
 import { type Context, changeToUndo, isOutOfTime, noteChange, type ResourceKind } from './context.ts';
 import { endLease } from './lease.ts';
 import { readRevision } from './revisions.ts';
@@ -100,7 +103,14 @@ async function follow(context: Context, job: StackJob): Promise<StackJob> {
   const item = await followed(context, job);
   if (item?.result) {
     const report = describeResult(item.result);
-    return isSuccess(item.result) ? accept(context, job, report) : failed(job, report);
+    return isSuccess(item.result.outcome) ? accept(context, job, report) : failed(job, report);
+  }
+  // CodeDeploy's wait before rerouting traffic, or one of ECS's pause hooks.
+  if (item?.deploy.question && item.deploy.origin.skip?.includes('approval')) {
+    await decide(context, item.deploy.target, item.deploy.id, { approved: true, by: job.request.StackId });
+  } else if (item?.deploy.question) {
+    const message = `The deployment of ${item.deploy.target.name} waits for a person, which a stack update cannot. It is being cancelled.`;
+    throw new Refusal('GATE_CLOSED', message, 'Set skipApproval in manage() to let stack updates pass.');
   }
   if (item && !item.deploy.failure && progressOf(item.deploy).verified) {
     const waitEnds = Date.now() + (item.deploy.plan?.group?.terminationWaitMinutes ?? 0) * minute;

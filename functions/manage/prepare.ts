@@ -1,4 +1,5 @@
 import type { Service } from '@aws-sdk/client-ecs';
+import { activeService } from '../../aws/live-service.ts';
 import { keys } from '../../core/items.ts';
 import { listingKey } from '../../core/listing.ts';
 import {
@@ -11,12 +12,15 @@ import {
   stackKeys,
   succeeded,
 } from '../../core/manage/job.ts';
-import { describeResult, isSuccess } from '../../core/manage/report.ts';
+import { describeResult } from '../../core/manage/report.ts';
 import { capacityOf, primaryOf, usesCodeDeploy } from '../../core/manage/service-state.ts';
+import { isSuccess } from '../../core/outcome.ts';
 import { placeOf, urgentSuccessor } from '../../core/queue.ts';
 import { Refusal } from '../../core/refusal.ts';
 import type { ServiceRef } from '../../core/service.ts';
 import { containersOf } from '../../core/task-definition.ts';
+import { asOf } from '../../core/verdict/ecs-service.ts';
+import { stalenessBoundMs } from '../../core/verdict/limits.ts';
 import {
   type Context,
   changeToUndo,
@@ -71,23 +75,37 @@ async function takeOver(context: Context, job: StackJob, target: ServiceRef): Pr
   }
   if (job.deployId) {
     const item = await followed(context, job);
-    if (item?.result && !isSuccess(item.result)) return failed(job, describeResult(item.result));
+    if (item?.result && !isSuccess(item.result.outcome)) return failed(job, describeResult(item.result));
     // Queueing any earlier would go ahead of it, and any later would sit out its termination wait.
     if (!item?.result && !item?.deploy.rollout) return later(job);
   }
-  if (placeOf(await claimLock(context, job, target), jobIdOf(job.request)) !== 'holder') return later(job);
+  const state = await claimLock(context, job, target);
+  if (placeOf(state, jobIdOf(job.request)) !== 'holder') {
+    if (job.rollingBack) await cancelGivenUpDeploy(context, job, target, state.holder?.id);
+    return later(job);
+  }
 
-  // Read only now, and only once the lock has been ours for a while: the last deploy's writes take time to show.
-  if (!job.locked) return { ...later(job), locked: true };
-  const service = (await serviceOf(context, await serviceResource(context, job)))?.service;
+  const service = await activeService(context.ecs, target);
   const live = service && primaryOf(service)?.taskDefinition;
-  if (service && live && !usesCodeDeploy(service)) await makeNewest(context, live);
-  if (service && live && usesCodeDeploy(service) && (await needsRedeploy(context, job, live))) {
+  if (!service || !live) throw new Error(`ECS shows no revision in service for ${target.name}.`);
+  // A read from before the last deploy ended could show the revision that it rolled back.
+  const { asOf: known = 0, at = 0 } = state.lastRead ?? {};
+  if (asOf(service) < known && Date.now() - at <= stalenessBoundMs) return later(job);
+
+  if (!usesCodeDeploy(service)) await makeNewest(context, live);
+  else if (await needsRedeploy(context, job, live)) {
     await releaseLock(context, job);
-    return later(await redeploy(context, { ...job, locked: false }, target, live));
+    return later(await redeploy(context, job, target, live));
   }
   if (!job.rollingBack) await noteChange(context, job, { target });
   return succeeded(job, 'CloudFormation has the lock of the service.');
+}
+
+/** The failed update's own deploy may still hold the lock, for as long as a termination wait. */
+async function cancelGivenUpDeploy(context: Context, job: StackJob, target: ServiceRef, deployId: string | undefined) {
+  const item = await followed(context, { target, deployId });
+  const isOurs = item?.deploy.action === 'deploy' && item.deploy.origin.actor === job.request.StackId;
+  if (isOurs && !item.cancel) await cancel(context, job, { target, deployId });
 }
 
 /** ECS refuses a CodeDeploy service any revision but the one that it runs, so there a copy has to be deployed. */

@@ -5,7 +5,7 @@ import { activeService } from '../../aws/live-service.ts';
 import { hour, minute, second } from '../../core/duration.ts';
 import { listingKey } from '../../core/listing.ts';
 import { failed, finished, later, type StackJob, stackKeys, succeeded } from '../../core/manage/job.ts';
-import { describeReason, describeResult } from '../../core/manage/report.ts';
+import { describeFailure, describeResult } from '../../core/manage/report.ts';
 import { hasOneRollout, rolloutUnderWay, usesCodeDeploy } from '../../core/manage/service-state.ts';
 import type { Outcome } from '../../core/outcome.ts';
 import type { ServiceRef } from '../../core/service.ts';
@@ -43,7 +43,7 @@ async function work(context: Context, job: StackJob): Promise<StackJob> {
   if (item?.result && failures.includes(item.result.outcome)) return failed(job, describeResult(item.result));
   // The circuit breaker was quicker, and CloudFormation will not wait for the end of ECS's rollback.
   if (item?.deploy.failure && item.deploy.phase === 'rolling-back')
-    return failed(job, describeReason(item.deploy.failure.reason));
+    return failed(job, describeFailure(item.deploy, item.deploy.failure));
   if (item && !item.result) return later(job);
 
   const resource = await serviceResource(context, job);
@@ -61,9 +61,16 @@ async function work(context: Context, job: StackJob): Promise<StackJob> {
   return later(await startFor(context, { ...begun, rolloutId }, found.target, request, { deploymentId: rolloutId }));
 }
 
-/** The stack lists the service only after it exists. This entry allows no image, and gives way to the real one. */
+/** The stack lists the service only after it exists. Until then this entry lets it be watched, but not deployed to. */
 async function listForNow({ store, settings }: Context, { cluster, name }: ServiceRef): Promise<void> {
-  const service = { cluster, service: name, roleArn: settings.roleArn, family: settings.family, pattern: {} };
+  const service = {
+    cluster,
+    service: name,
+    roleArn: settings.roleArn,
+    family: settings.family,
+    pattern: {},
+    approval: {},
+  };
   const expiresAt = Math.ceil((Date.now() + 2 * hour) / second);
   await store.update(listingKey(cluster, name), (current) => (current?.owner ? current : { service, expiresAt }));
 }

@@ -29,6 +29,8 @@ export function configEntry(service: BaseService, options: ManageOptions): Servi
   const { containers = [], repositories: _, createdWith: _createdWith, skipApproval: _skip, ...gates } = options;
   return {
     ...gates,
+    // Their default is the container whose image changes, which in a stack update is none.
+    ...(containers.length === 1 && { before: gates.before?.map((task) => ({ container: containers[0], ...task })) }),
     ...placeOf(service),
     service: service.serviceName,
     repositories: repositoriesOf(service, options),

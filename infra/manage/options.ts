@@ -41,7 +41,8 @@ export interface ManageOptions extends Readonly<Pick<ServiceConfig, Gates>> {
    */
   readonly createdWith?: 'launchType' | CapacityProviderStrategy[];
   /**
-   * Lets stack updates pass the service's `approval`, which they cannot wait for. A freeze still stops them.
+   * Lets stack updates pass what they cannot wait for: the service's `approval`, a deployment group's wait before
+   * rerouting traffic, and ECS's pause hooks. A freeze still stops them.
    * @default false
    */
   readonly skipApproval?: boolean;

@@ -38,8 +38,9 @@ export function serviceProvider(ecs: ECSClient, switches: StackSwitches): Provid
 
   async function stabilize(work: Work, arn: string, rollout: Deployment | undefined): Promise<void> {
     let reverted = false;
-    for (let waited = 0; waited < stabilizeSeconds; waited += pollSeconds) {
-      await work.pause(pollSeconds);
+    const startedAt = Date.now();
+    for (let waited = 0; waited < stabilizeSeconds; waited = (Date.now() - startedAt) / 1000) {
+      await work.pause(Math.max(pollSeconds, waited / 20));
       const service = await describe(work, arn);
       if (service?.status !== 'ACTIVE') throw new Error(`Service ${arn} is not ACTIVE.`);
       const own = service.deployments?.find(({ id }) => id === rollout?.id);

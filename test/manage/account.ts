@@ -1,0 +1,96 @@
+import { DescribeServicesCommand, ECSClient } from '@aws-sdk/client-ecs';
+import type { SlipwayConfig } from '../../core/config.ts';
+import { fingerprint } from '../../core/fingerprint.ts';
+import { splitImage } from '../../core/image.ts';
+import { shortName } from '../../core/service.ts';
+import { createListService } from '../../functions/list-service.ts';
+import type { Intercept } from '../../local/engine/lambda.ts';
+import { loggerTo } from '../../local/logger.ts';
+import { StackDriver, type StackSwitches } from '../../sandbox/cloudformation/index.ts';
+import type { Switches } from '../../sandbox/index.ts';
+import { type Simulation, simulate, sleep } from '../support/index.ts';
+import { template, type Version } from './templates.ts';
+
+export interface AccountOptions {
+  cloudFormation?: Partial<StackSwitches>;
+  switches?: Partial<Switches>;
+  seed?: number;
+  config?: SlipwayConfig;
+  intercept?: Intercept;
+}
+
+export type Account = Awaited<ReturnType<typeof openAccount>>;
+
+/** Runs a test in a simulated account that has Slipway installed and CloudFormation at hand. */
+export function inAccount(body: (account: Account) => Promise<void>, options: AccountOptions = {}) {
+  const { seed, switches } = options;
+  return simulate(async (simulation) => body(await openAccount(simulation, options)), { seed, switches });
+}
+
+async function openAccount(
+  { sandbox, stack, direct }: Simulation,
+  { cloudFormation, config = {}, intercept }: AccountOptions,
+) {
+  const driver: StackDriver = new StackDriver(sandbox, {
+    switches: cloudFormation,
+    handlerFor: (token) => handlers[token.replace(/.*:(slipway-)?/, '')],
+  });
+  const slipway = await stack(config, { fetch: driver.put, intercept });
+  const handlers = {
+    'stack-resource': (event) => slipway.invoke('stack-resource', event),
+    'list-service': (event) =>
+      createListService({ ...slipway, ownConfig: config, put: driver.put, logger: loggerTo(undefined) })(
+        event,
+        {},
+      ),
+    async failure({ ResponseURL, RequestType, ResourceProperties, StackId, RequestId, LogicalResourceId }) {
+      if (RequestType !== 'Delete') await sleep(Number(ResourceProperties.Seconds));
+      const Status = RequestType === 'Delete' ? 'SUCCESS' : 'FAILED';
+      const body = {
+        StackId,
+        RequestId,
+        LogicalResourceId,
+        Status,
+        PhysicalResourceId: 'failure',
+        Reason: 'Unrelated',
+      };
+      await driver.put(ResponseURL, { method: 'PUT', body: JSON.stringify(body) });
+    },
+  };
+  const ecs = new ECSClient(sandbox.clientConfig());
+  const name = () => shortName(driver.physicalIds('Web', 'AWS::ECS::Service')[0] ?? 'web');
+  const push = (tag: string, repository = 'web') =>
+    sandbox.pushImage({ repository, tag, digest: `sha256:${fingerprint([repository, tag], 64)}`, silent: true });
+  push('v1');
+
+  function settingsOf(arn: string) {
+    const { memory, containerDefinitions = [] } = sandbox.taskDefinition(arn);
+    const [app, proxy] = containerDefinitions;
+    const tagOf = (container) => splitImage(container?.image ?? '').tag;
+    return { tag: tagOf(app), proxyTag: tagOf(proxy), memory: Number(memory ?? app.memory) };
+  }
+
+  const truth = () => sandbox.truth('prod', name());
+  return {
+    sandbox,
+    slipway,
+    driver,
+    direct,
+    push,
+    name,
+    truth,
+    settingsOf,
+    ref: () => slipway.ref(name(), 'prod'),
+    cdkDeploy: (version: Version) => driver.deploy('Web', template(version)),
+    ciDeploy: (tag: string, more = {}) =>
+      slipway.deploy({ cluster: 'prod', service: name(), image: push(tag).uri, ...more }),
+    /** What serves, by the sandbox's own account. */
+    live: () => {
+      const { live } = truth();
+      return live ? settingsOf(live) : undefined;
+    },
+    async service() {
+      return (await ecs.send(new DescribeServicesCommand({ cluster: 'prod', services: [name()] }))).services?.[0];
+    },
+  };
+}
