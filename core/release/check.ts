@@ -15,6 +15,8 @@ const maxWavesBytes = 48 * 1024;
 
 interface Context {
   listed: Map<string, ListedService>;
+  /** False at synth, which cannot see the services that other stacks add. */
+  seesAll: boolean;
   home: Location;
   overlap(a: TagRule, b: TagRule): boolean;
 }
@@ -31,11 +33,21 @@ export function releaseMistakes(config: SlipwayConfig, known: Partial<Location>)
   if (releases.length === 0) return [];
   const part = (key: keyof Location) => (known[key] && !hasToken(known[key]) ? known[key] : anyHome[key]);
   const home = { account: part('account'), region: part('region') };
-  const context = { listed: byMemberName(catalogOf(config, home).services), home, overlap: rememberingOverlap() };
+  const context = {
+    listed: byMemberName(catalogOf(config, home).services),
+    seesAll: false,
+    home,
+    overlap: rememberingOverlap(),
+  };
   return under(
     ['releases'],
     [...repeatedNames(releases), ...releases.flatMap((release, index) => under([index], inRelease(release, context)))],
   );
+}
+
+/** The same check at a release's start, for members that synth could not see. */
+export function mistakesAtStart(release: ReleaseConfig, services: readonly ListedService[], home: Location) {
+  return inRelease(release, { listed: byMemberName(services), seesAll: true, home, overlap: rememberingOverlap() });
 }
 
 /** Many members share one rule, and comparing a glob with a range is slow. */
@@ -86,9 +98,17 @@ function inSources(release: ReleaseConfig, { home }: Context): ConfigMistake[] {
   });
 }
 
-function inMember(name: string, release: ReleaseConfig, { listed, home, overlap }: Context): string | undefined {
+function inMember(
+  name: string,
+  release: ReleaseConfig,
+  { listed, seesAll, home, overlap }: Context,
+): string | undefined {
   const service = listed.get(name);
-  if (!service) return `names ${name}, which is not under services.${didYouMean(name, [...listed.keys()])}`;
+  if (!service && release.managedMembers && !seesAll) return undefined;
+  if (!service) {
+    const fix = seesAll ? ' Deploy the stack that adds it.' : ' Add it under services, or set managedMembers.';
+    return `names ${name}, which is not listed.${didYouMean(name, [...listed.keys()]) || fix}`;
+  }
   const taken = sourcesOf(release, home).flatMap((source) => repositoryFor(service, source) ?? []);
   const hasTokens = hasToken(JSON.stringify([release.repositories, service.repositories, service.ref]));
   if (taken.length === 0 && !hasTokens)

@@ -45,6 +45,10 @@ const releaseSchema = closedObject({
   waves: z.array(waveSchema).min(1).max(20).describe('Deployed in this order.'),
   concurrency: concurrency.describe('How many services of a wave deploy at once. Default: 10.'),
   rollback: z.boolean().optional().describe('When it stops, every service that it changed goes back. Default: false.'),
+  managedMembers: z
+    .boolean()
+    .optional()
+    .describe('Members may be services that CDK stacks add, which are checked when it starts. Default: false.'),
   notify: z
     .array(z.string().min(1))
     .optional()

@@ -4,7 +4,9 @@ import { milliseconds } from '../duration.ts';
 import { repositoryOf } from '../image.ts';
 import { didYouMean } from '../nearest.ts';
 import { Refusal } from '../refusal.ts';
+import { formatPath } from '../schema.ts';
 import type { Location } from '../service.ts';
+import { mistakesAtStart } from './check.ts';
 import type { ReleaseConfig } from './config.ts';
 import type { ReleaseItem, ReleaseName, ReleaseOrigin, Wave } from './item.ts';
 import { byMemberName, memberName, sourcesOf } from './members.ts';
@@ -30,6 +32,9 @@ export function planRelease(
     const message = `The config has no release named ${request.release}.${didYouMean(request.release, names)}`;
     throw new Refusal('RELEASE_NOT_FOUND', message);
   }
+  const [mistake] = release.managedMembers ? mistakesAtStart(release, services, home) : [];
+  if (mistake)
+    throw new Refusal('INVALID_CONFIG', `Release ${release.name}'s ${formatPath(mistake.path)} ${mistake.message}`);
   return {
     images: wholeSet(imagesOf(request), release, home),
     metadata: request.metadata ?? {},

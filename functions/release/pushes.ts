@@ -1,6 +1,7 @@
 import type { Logger } from '@aws-lambda-powertools/logger';
 import { fingerprint } from '../../core/fingerprint.ts';
 import { formatImage } from '../../core/image.ts';
+import { Refusal } from '../../core/refusal.ts';
 import type { ReleaseConfig } from '../../core/release/config.ts';
 import { type PushesItem, releaseKeys } from '../../core/release/item.ts';
 import { sourcesOf } from '../../core/release/members.ts';
@@ -60,7 +61,13 @@ async function startFor(
   const images = sourcesOf(release, ports.home).map((repository, index) =>
     formatImage({ repository, tag: set.tag, digest: set.digests[index] }),
   );
-  await startRelease(ports, { release: release.name, images }, { via, id: choice.id, chosenAt: choice.at });
+  const request = { release: release.name, images };
+  const origin = { via, id: choice.id, chosenAt: choice.at };
+  await startRelease(ports, request, origin).catch((error) => {
+    if (!(error instanceof Refusal)) throw error;
+    // A push has no caller to tell, so the execution records and announces the refusal.
+    return ports.executions.start('release', choice.id, { ...request, origin });
+  });
   await ports.store.update(key, (state = noPushes) => ({
     ...state,
     recent: state.recent.map((other) => (other.id === choice.id ? { ...other, started: true } : other)),

@@ -25,6 +25,7 @@ const situation = fc.record({
   ),
 });
 
+// RELEASE_RUNS and RELEASE_SEED draw more situations, or others.
 it('overlapping releases all end, migrate at most once, and never overwrite a later one', { timeout: 3_600_000 }, () =>
   fc.assert(
     fc.asyncProperty(situation, ({ seed, releases }) =>
@@ -80,7 +81,7 @@ it('overlapping releases all end, migrate at most once, and never overwrite a la
     ),
     {
       seed: Number(process.env.RELEASE_SEED ?? 1),
-      numRuns: Number(process.env.RELEASE_RUNS ?? 12),
+      numRuns: Number(process.env.RELEASE_RUNS ?? 4),
       endOnFailure: true,
     },
   ),

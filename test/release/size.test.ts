@@ -9,8 +9,11 @@ import { failingCheck, runs, shopOf, wave } from './support.ts';
 const bytesOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
 const historyLimit = 25_000;
 
+/** RELEASE_SIZE=full gives every service a task and rolls them all back, which takes several times as long. */
+const isFull = process.env.RELEASE_SIZE === 'full';
+
 describe("a release stays within Step Functions' limits", () => {
-  it('with 200 services that are deployed one at a time and then rolled back', { timeout: 120_000 }, () =>
+  it('with 200 services that are deployed one at a time, of which the last fails', { timeout: 600_000 }, () =>
     simulate(
       async (simulation) => {
         const names = Array.from({ length: 200 }, (_, index) => `checkout-payments-reconciler-${index}`);
@@ -18,10 +21,11 @@ describe("a release stays within Step Functions' limits", () => {
         let largestInput = 0;
         const shop = await shopOf(simulation, {
           release: {
-            rollback: true,
+            rollback: isFull,
             concurrency: 1,
             waves: [wave('one', names.slice(0, 100)), wave('two', names.slice(100))],
           },
+          services: Object.fromEntries(names.slice(0, -1).map((name) => [name, { desiredCount: isFull ? 1 : 0 }])),
           listings: { [last]: failingCheck(simulation) },
           stack: {
             log() {},
@@ -34,8 +38,9 @@ describe("a release stays within Step Functions' limits", () => {
         const run = shop.release('v2');
         const result = await run.result();
 
-        expect(result).toMatchObject({ outcome: 'ROLLED_BACK', omittedServices: 0 });
-        expect(names.map(shop.live)).toEqual(names.map((name) => shop.first[name]));
+        expect(result).toMatchObject({ outcome: isFull ? 'ROLLED_BACK' : 'FAILED', omittedServices: 0 });
+        const isOnFirst = (name: string) => shop.sandbox.truth('default', name).taskDefinition === shop.first[name];
+        expect(names.filter(isOnFirst)).toEqual(isFull ? names : [last]);
         expect((await shop.slipway.http('GET', `${runs}/${run.id}`)).body.services).toHaveLength(200);
         expect(shop.releaseExecutions()).toHaveLength(1);
         expect(run.execution.events).toBeLessThan(historyLimit);

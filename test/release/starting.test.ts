@@ -1,5 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { faults, simulate, sleep } from '../support/index.ts';
+import { parseConfig } from '../../core/config.ts';
+import { listingKey } from '../../core/listing.ts';
+import { faults, listed, simulate, sleep } from '../support/index.ts';
 import { runs, shopOf, wave } from './support.ts';
 
 const waves = [wave('one', ['a'])];
@@ -158,6 +160,28 @@ describe('a push', () => {
       await sleep(600);
       expect(shop.releaseExecutions()).toHaveLength(1);
       expect([shop.imageOf('a'), shop.imageOf('b')].join()).toMatch(/shop:v2@.*jobs:v2@/);
+    }));
+
+  it('is REJECTED while a member that another stack adds is missing, and deploys once it is there', () =>
+    simulate(async (simulation) => {
+      const shop = await shopOf(simulation, {
+        release: { tags, waves, managedMembers: true },
+        config: { services: [] },
+      });
+      expect(() => parseConfig(shop.config)).not.toThrow();
+      shop.push('v2');
+      await sleep(60);
+      expect(JSON.parse(shop.releaseExecutions()[0]?.cause ?? '')).toMatchObject({
+        outcome: 'REJECTED',
+        reason: { code: 'INVALID_CONFIG', message: expect.stringContaining('default/a, which is not listed') },
+      });
+
+      await shop.slipway.store.put(listingKey('default', 'a'), {
+        service: listed('a', { repositories: [{ name: 'shop' }] }),
+      });
+      shop.push('v3');
+      await sleep(600);
+      expect(shop.tags()).toEqual({ a: 'v3' });
     }));
 
   it('whose event is lost is found by the sweep, once; what was pushed before the rule is not', () =>

@@ -1,14 +1,15 @@
-import { App, Stack } from 'aws-cdk-lib';
+import { Stack } from 'aws-cdk-lib';
 import { Template } from 'aws-cdk-lib/assertions';
 import { describe, expect, it } from 'vitest';
 import { config } from '../../examples/release/estate.ts';
 import { SlipwayTarget } from '../../infra/release/target.ts';
+import { quickApp } from '../infra/support/synthesize.ts';
 
 const home = { account: '111122223333', region: 'us-east-1' };
 const account = '444455556666';
 
 function targetIn(env: { account?: string; region?: string }, given = config) {
-  const stack = new Stack(new App(), 'Target', { env });
+  const stack = new Stack(quickApp(), 'Target', { env });
   new SlipwayTarget(stack, 'Target', { config: given, home });
   return stack;
 }
