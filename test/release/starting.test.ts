@@ -1,6 +1,5 @@
 import { describe, expect, it } from 'vitest';
 import { parseConfig } from '../../core/config.ts';
-import { listingKey } from '../../core/listing.ts';
 import { faults, listed, simulate, sleep } from '../support/index.ts';
 import { runs, shopOf, wave } from './support.ts';
 
@@ -176,9 +175,7 @@ describe('a push', () => {
         reason: { code: 'INVALID_CONFIG', message: expect.stringContaining('default/a, which is not listed') },
       });
 
-      await shop.slipway.store.put(listingKey('default', 'a'), {
-        service: listed('a', { repositories: [{ name: 'shop' }] }),
-      });
+      shop.slipway.setConfig({ ...shop.config, services: [listed('a', { repositories: [{ name: 'shop' }] })] });
       shop.push('v3');
       await sleep(600);
       expect(shop.tags()).toEqual({ a: 'v3' });
