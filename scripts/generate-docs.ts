@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { instance } from '@viz-js/viz';
 import { reasons } from '../core/reasons.ts';
 import deploy from '../statemachines/deploy.asl.json' with { type: 'json' };
 
@@ -23,22 +24,32 @@ interface State {
   Type: string;
   Next?: string;
   Default?: string;
-  Choices?: { Next: string; StringEquals?: string }[];
+  Choices?: { Next: string }[];
 }
 
-/** The deploy machine as a Mermaid flowchart. Every task's Catch is left out: they all lead on to the end. */
-export function machineDiagram(): string {
+/** Every task's Catch is left out: they all lead on to the end. */
+export async function machinePicture(): Promise<string> {
   const states = Object.entries(deploy.States as Record<string, State>);
-  const id = (name: string) => name.replace(/\W/g, '');
-  const shapes = states.flatMap(([name, { Type }]) => {
-    if (Type === 'Choice') return `${id(name)}{{"${name}"}}`;
-    return Type === 'Succeed' || Type === 'Fail' ? `${id(name)}(["${name}"])` : [];
-  });
+  const looks: Record<string, string> = {
+    Choice: 'shape=hexagon fillcolor="#fff3cd"',
+    Succeed: 'shape=oval fillcolor="#c6efce"',
+    Fail: 'shape=oval fillcolor="#ffc7ce"',
+  };
+  const nodes = states.map(([name, { Type }]) => `"${name}" [${looks[Type] ?? ''}]`);
   const edges = states.flatMap(([name, { Next, Default, Choices = [] }]) => {
     const targets = new Set([...Choices.map((choice) => choice.Next), Default, Next].flatMap((target) => target ?? []));
-    return targets.size > 0 ? `${id(name)} --> ${[...targets].map(id).join(' & ')}` : [];
+    return [...targets].map((target) => `"${name}" -> "${target}"`);
   });
-  return ['flowchart TD', ...shapes, ...edges].join('\n  ');
+  const style = [
+    'graph [nodesep=0.25 ranksep=0.3 pad=0.2]',
+    'node [shape=box style="rounded,filled" fillcolor="#ddeeff" color="#667788" fontname=Helvetica fontsize=11 height=0.3]',
+    'edge [color="#667788" arrowsize=0.6]',
+  ];
+  const graph = `digraph deploy { ${[...style, ...nodes, ...edges].join('; ')} }`;
+  return (await instance()).renderString(graph, { format: 'svg' });
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) writeFileSync('docs/reasons.md', reasonsPage());
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  writeFileSync('docs/reasons.md', reasonsPage());
+  writeFileSync('docs/state-machine.svg', await machinePicture());
+}

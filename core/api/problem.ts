@@ -1,9 +1,20 @@
-import { STATUS_CODES } from 'node:http';
 import type { ReasonCode } from '../reasons.ts';
 import type { Refusal } from '../refusal.ts';
 import type { ProblemDocument } from './documents.ts';
 
 type ProblemCode = ReasonCode | 'NOT_FOUND' | 'UNSIGNED' | 'ALREADY_ENDED' | 'NOT_AWAITING_APPROVAL';
+
+const titles: Record<number, string> = {
+  400: 'Bad Request',
+  403: 'Forbidden',
+  404: 'Not Found',
+  409: 'Conflict',
+  413: 'Content Too Large',
+  415: 'Unsupported Media Type',
+  429: 'Too Many Requests',
+  500: 'Internal Server Error',
+  503: 'Service Unavailable',
+};
 
 /** An error reply, as RFC 9457 describes it. */
 export class Problem extends Error {
@@ -12,7 +23,7 @@ export class Problem extends Error {
 
   constructor(status: number, code: ProblemCode, detail: string, hint?: string) {
     super(detail);
-    const title = STATUS_CODES[status] ?? 'Error';
+    const title = titles[status] ?? 'Error';
     this.document = { type: 'about:blank', title, status, detail, code, ...(hint && { hint }) };
   }
 }

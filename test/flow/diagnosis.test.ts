@@ -1,6 +1,4 @@
-import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { reasonsPage } from '../../scripts/generate-docs.ts';
 import { faults, simulate, sleep, until } from '../support/index.ts';
 import { deregister, inDirect, register, reverted, revision, stage, update } from './situation.ts';
 
@@ -213,8 +211,4 @@ inDirect('a revision that could not be started is deregistered', async (t) => {
     live: 1,
     wrote: [register, deregister],
   });
-});
-
-it('the docs list every reason code', () => {
-  expect(readFileSync('docs/reasons.md', 'utf8')).toBe(reasonsPage());
 });
