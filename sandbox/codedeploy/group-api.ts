@@ -128,6 +128,17 @@ export const groupOperations = {
     applicationId: createApplication(region, input).info.applicationId,
   }),
 
+  /** Its groups go with it. One that is not there is no error. */
+  DeleteApplication({ applicationName }: Cd.DeleteApplicationInput, { region }) {
+    if (!applicationName) throw new AwsError('ApplicationNameRequiredException', 'Application name is missing');
+    const { applications, groupsByService } = region.codeDeploy;
+    for (const { cluster, service } of applications.get(applicationName)?.groups.values() ?? []) {
+      groupsByService.delete(`${cluster}:${service}`);
+    }
+    applications.delete(applicationName);
+    return {};
+  },
+
   GetApplication: ({ applicationName }: Cd.GetApplicationInput, { region }) => ({
     application: region.codeDeploy.application(applicationName).info,
   }),

@@ -134,6 +134,21 @@ export const clusterOperations = {
     return { cluster: describeCluster(cluster) };
   },
 
+  DeleteCluster(input: Ecs.DeleteClusterRequest, { region }) {
+    const cluster = findCluster(region, input.cluster);
+    if ([...cluster.services.values()].some(({ status }) => status === 'ACTIVE')) {
+      throw new AwsError(
+        'ClusterContainsServicesException',
+        'The Cluster cannot be deleted while Services are active.',
+      );
+    }
+    if ([...cluster.tasks.values()].some(({ state }) => state.lastStatus !== 'STOPPED')) {
+      throw new AwsError('ClusterContainsTasksException', 'The Cluster cannot be deleted while Tasks are active.');
+    }
+    region.clusters.delete(cluster.name);
+    return { cluster: { ...describeCluster(cluster), status: 'INACTIVE' } };
+  },
+
   DescribeClusters({ clusters = ['default'] }: Ecs.DescribeClustersRequest, { region }) {
     const { found, failures } = describeEach(
       'clusters',

@@ -1,6 +1,6 @@
 import type * as Ecs from '@aws-sdk/client-ecs';
 import type { Region } from '../engine/region.ts';
-import { clientError } from '../wire/errors.ts';
+import { clientError, invalidParameter } from '../wire/errors.ts';
 import type { Operations } from '../wire/types.ts';
 import { ecsPage, nameIn } from './cluster.ts';
 import { checkDefinition, checkTags, inUnits } from './definition-rules.ts';
@@ -120,6 +120,24 @@ export const taskDefinitionOperations = {
 
   DeregisterTaskDefinition({ taskDefinition }: Ecs.DeregisterTaskDefinitionRequest, { region }) {
     return { taskDefinition: region.taskDefinitions.deregister(taskDefinition).body };
+  },
+
+  DeleteTaskDefinitions({ taskDefinitions: references = [] }: Ecs.DeleteTaskDefinitionsRequest, { region }) {
+    if (references.length < 1 || references.length > 10) throw invalidParameter('Name 1 to 10 task definitions.');
+    const taskDefinitions: Ecs.TaskDefinition[] = [];
+    const failures: Ecs.Failure[] = [];
+    for (const arn of references) {
+      const body = /:\d+$/.test(arn) ? region.taskDefinitions.find(arn)?.body : undefined;
+      if (!body) failures.push({ arn, reason: 'The specified task definition does not exist.' });
+      else if (body.status === 'ACTIVE')
+        failures.push({ arn, reason: 'The task definition is still in ACTIVE status.' });
+      else {
+        body.status = 'DELETE_IN_PROGRESS';
+        body.deleteRequestedAt ??= region.engine.timeline.date();
+        taskDefinitions.push(body);
+      }
+    }
+    return { taskDefinitions, failures };
   },
 
   /** `familyPrefix` is, despite its name, a whole family. */

@@ -25,6 +25,8 @@ export function newTargetGroup(arn: string, name: string, settings: Settings = {
 export class TargetGroups {
   readonly byArn = new Map<string, TargetGroup>();
   readonly byName = new Map<string, TargetGroup>();
+  /** By ARN. Any load balancer that they name is taken to exist. */
+  readonly listeners = new Map<string, Elb.Listener>();
   private readonly region: Region;
 
   constructor(region: Region) {
@@ -80,6 +82,47 @@ export const loadBalancingOperations = {
     }
     const group = region.targetGroups.named(Name, { port: Number(Port), healthCheckPath: HealthCheckPath });
     return { TargetGroups: [describe(group)] };
+  },
+
+  DeleteTargetGroup({ TargetGroupArn = '' }: Elb.DeleteTargetGroupInput, { region }) {
+    const { byArn, byName, listeners } = region.targetGroups;
+    const actions = [...listeners.values()].flatMap(({ DefaultActions = [] }) => DefaultActions);
+    if (actions.some((action) => action.TargetGroupArn === TargetGroupArn)) {
+      throw new AwsError(
+        'ResourceInUse',
+        `Target group '${TargetGroupArn}' is currently in use by a listener or a rule`,
+      );
+    }
+    byName.delete(byArn.get(TargetGroupArn)?.name ?? '');
+    byArn.delete(TargetGroupArn);
+    return {};
+  },
+
+  CreateListener({ LoadBalancerArn = '', Port, Protocol, DefaultActions = [] }: Elb.CreateListenerInput, { region }) {
+    const { byArn, listeners } = region.targetGroups;
+    for (const { TargetGroupArn } of DefaultActions) if (TargetGroupArn) existing(byArn.get(TargetGroupArn));
+    if (
+      [...listeners.values()].some((other) => other.LoadBalancerArn === LoadBalancerArn && other.Port === Number(Port))
+    ) {
+      throw new AwsError('DuplicateListener', 'A listener already exists on this port for this load balancer');
+    }
+    const ListenerArn = `${LoadBalancerArn.replace(':loadbalancer/', ':listener/')}/${region.engine.random.hex(16)}`;
+    const listener = { ListenerArn, LoadBalancerArn, Port: Number(Port), Protocol, DefaultActions };
+    listeners.set(ListenerArn, listener);
+    return { Listeners: [listener] };
+  },
+
+  DescribeListeners({ LoadBalancerArn, Marker, PageSize = 400 }: Elb.DescribeListenersInput, { region }) {
+    const all = [...region.targetGroups.listeners.values()].filter((it) => it.LoadBalancerArn === LoadBalancerArn);
+    const { items, nextToken } = page(all, Marker, Number(PageSize), 'ValidationError');
+    return { Listeners: items, NextMarker: nextToken };
+  },
+
+  DeleteListener({ ListenerArn = '' }: Elb.DeleteListenerInput, { region }) {
+    if (!region.targetGroups.listeners.delete(ListenerArn)) {
+      throw new AwsError('ListenerNotFound', 'One or more listeners not found');
+    }
+    return {};
   },
 
   DescribeTargetGroups({ TargetGroupArns, Names, Marker, PageSize = 400 }: Elb.DescribeTargetGroupsInput, { region }) {

@@ -87,12 +87,17 @@ function toXml(value: unknown): string {
 /** Lists of strings (`Names.member.1`) become arrays. Deeper members keep their dotted names. */
 function parseForm(body: Buffer): Record<string, unknown> {
   const members = new Map<string, string | string[]>();
+  const structures = new Map<string, Map<string, Record<string, string>>>();
   for (const [key, value] of new URLSearchParams(body.toString())) {
-    const list = /^(\w+)\.member\.\d+$/.exec(key)?.[1];
-    if (list) members.set(list, [members.get(list) ?? [], value].flat());
+    const [, list, index = '', field] = /^(\w+)\.member\.(\d+)(?:\.(\w+))?$/.exec(key) ?? [];
+    if (list && field) {
+      const items = structures.get(list) ?? new Map<string, Record<string, string>>();
+      structures.set(list, items.set(index, { ...items.get(index), [field]: value }));
+    } else if (list) members.set(list, [members.get(list) ?? [], value].flat());
     else members.set(key, value);
   }
-  return Object.fromEntries(members);
+  const lists = [...structures].map(([list, items]) => [list, [...items.values()]]);
+  return Object.fromEntries([...members, ...lists]);
 }
 
 const xml = { 'content-type': 'text/xml' };
