@@ -1,0 +1,21 @@
+import type { Sandbox } from '../sandbox/index.ts';
+import { images, type Setting } from './setting.ts';
+
+/** Tells the sandbox how the public images behave. Everything else the suite makes through the AWS APIs. */
+export function sandboxSetting(sandbox: Sandbox): Setting {
+  const { account, region } = sandbox;
+  sandbox.setBehaviour(images.crashing, 'crashing');
+  sandbox.setBehaviour(images.missing, 'missing');
+  return {
+    account,
+    region,
+    clientConfig: sandbox.clientConfig(),
+    vpc: 'vpc-0123456789abcdef0',
+    subnets: ['subnet-0123456789abcdef0'],
+    securityGroup: 'sg-0123456789abcdef0',
+    publicIp: true,
+    loadBalancer: `arn:aws:elasticloadbalancing:${region}:${account}:loadbalancer/app/conformance/0123456789abcdef`,
+    listenerPort: 8080,
+    codeDeployRole: `arn:aws:iam::${account}:role/codedeploy`,
+  };
+}

@@ -1,0 +1,25 @@
+import { randomBytes } from 'node:crypto';
+
+/** Every resource is named after its run, so that the clean-up finds it even if the call that made it had no reply. */
+export const runIdPattern = /^[0-9a-f]{8}$/;
+export const newRunId = () => randomBytes(4).toString('hex');
+
+export const tagKey = 'slipway-conformance';
+
+export const rollingServices = ['rollout', 'overlap', 'crash', 'breaker', 'rolling-deploys'] as const;
+export const blueGreenServices = ['shift', 'blue-green-deploys'] as const;
+
+export type RollingService = (typeof rollingServices)[number];
+export type BlueGreenService = (typeof blueGreenServices)[number];
+
+export function namesOf(runId: string) {
+  const run = `slipway-conformance-${runId}`;
+  return {
+    cluster: run,
+    application: run,
+    family: (service: RollingService | BlueGreenService) => `${run}-${service}`,
+    /** At most 32 characters. */
+    targetGroups: (service: BlueGreenService) =>
+      ['blue', 'green'].map((colour) => `slipway-conf-${runId}-${blueGreenServices.indexOf(service)}-${colour}`),
+  };
+}

@@ -1,0 +1,49 @@
+import { CodeDeploy } from '@aws-sdk/client-codedeploy';
+import { ECS } from '@aws-sdk/client-ecs';
+import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { STS } from '@aws-sdk/client-sts';
+
+/** What a run uses but does not create. */
+export interface Setting {
+  account: string;
+  region: string;
+  /** Credentials and transport, as any SDK client takes them. Empty: whatever the SDK finds for itself. */
+  clientConfig: object;
+  vpc: string;
+  subnets: string[];
+  securityGroup: string;
+  publicIp: boolean;
+  loadBalancer: string;
+  /** This port and the next must have no listener. */
+  listenerPort: number;
+  codeDeployRole: string;
+}
+
+/** All public, so that no task needs a role. */
+export const images = {
+  first: 'public.ecr.aws/docker/library/nginx:stable-alpine',
+  second: 'public.ecr.aws/docker/library/nginx:mainline-alpine',
+  /** Without a password in its environment it exits with 1 at once. */
+  crashing: 'public.ecr.aws/docker/library/postgres:alpine',
+  missing: 'public.ecr.aws/docker/library/nginx:no-such-tag',
+};
+
+export function clientsFor({ region, clientConfig }: Pick<Setting, 'region' | 'clientConfig'>) {
+  const config = { region, maxAttempts: 6, ...clientConfig };
+  return {
+    ecs: new ECS(config),
+    codeDeploy: new CodeDeploy(config),
+    elb: new ElasticLoadBalancingV2(config),
+    sts: new STS(config),
+  };
+}
+
+export type Clients = ReturnType<typeof clientsFor>;
+
+/** Comes before any other call. */
+export async function requireAccount({ sts }: Clients, account: string): Promise<void> {
+  const { Account } = await sts.getCallerIdentity({});
+  if (Account !== account) {
+    throw new Error(`The credentials are for account ${Account}, not ${account}. Nothing was changed.`);
+  }
+}
