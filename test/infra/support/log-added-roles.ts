@@ -7,14 +7,13 @@ const seen = new Set<string>();
 
 /**
  * Adds to the call log the statements that a deployed stack gives Slipway's functions, so that their calls to its
- * services are judged by that stack's own template. `propertiesOf` gives the resolved resources of a type.
+ * services are judged by that stack's own template.
  */
-export function logAddedRoles(config: object, propertiesOf: (type: string) => object[]): void {
+export function logAddedRoles(config: object, resources: { properties }[]): void {
   const folder = process.env.SLIPWAY_CALL_LOG;
   if (!folder) return;
-  const addedStatements = ['Role', 'Policy', 'ManagedPolicy']
-    .flatMap((type) => propertiesOf(`AWS::IAM::${type}`))
-    .flatMap((properties) => properties.Policies ?? properties)
+  const addedStatements = resources
+    .flatMap(({ properties }) => properties.Policies ?? properties)
     .flatMap(({ PolicyDocument }) => PolicyDocument?.Statement ?? [])
     .filter(({ Condition }) => Condition?.StringLike?.['aws:userid']);
   const lines = `${JSON.stringify({ config })}\n${JSON.stringify({ addedStatements })}\n`;
