@@ -1,0 +1,43 @@
+import {
+  DescribeServicesCommand,
+  DescribeTaskDefinitionCommand,
+  type ECSClient,
+  RegisterTaskDefinitionCommand,
+  UpdateServiceCommand,
+  waitUntilServicesStable,
+} from '@aws-sdk/client-ecs';
+import { toDefinition } from '../../core/task-definition.ts';
+import { sleep } from '../../sandbox/index.ts';
+
+/** Whether the service became stable in time. */
+export type Waiter = (ecs: ECSClient, service: string) => Promise<boolean>;
+
+/** The AWS CLI gives up after 40 looks, 15 s apart. Every waiter gets the same ten minutes. */
+export const patienceSeconds = 600;
+
+/** The least that a deploy script does: three calls. The service's family has the service's name. */
+export async function bareDeploy(ecs: ECSClient, service: string, image: string): Promise<void> {
+  const { taskDefinition = {} } = await ecs.send(new DescribeTaskDefinitionCommand({ taskDefinition: service }));
+  const definition = toDefinition(taskDefinition, []);
+  const containerDefinitions = definition.containerDefinitions?.map((container) => ({ ...container, image }));
+  const registered = await ecs.send(new RegisterTaskDefinitionCommand({ ...definition, containerDefinitions }));
+  await ecs.send(new UpdateServiceCommand({ service, taskDefinition: registered.taskDefinition?.taskDefinitionArn }));
+}
+
+/** The rule of `aws ecs wait services-stable`: one deployment, and as many tasks running as desired. */
+export function pollEvery(seconds: number): Waiter {
+  return async (ecs, service) => {
+    for (let looks = 1; ; looks++) {
+      const [seen] = (await ecs.send(new DescribeServicesCommand({ services: [service] }))).services ?? [];
+      if (seen?.deployments?.length === 1 && seen.runningCount === seen.desiredCount) return true;
+      if (looks >= patienceSeconds / seconds) return false;
+      await sleep(seconds);
+    }
+  };
+}
+
+export const sdkWaiter: Waiter = (client, service) =>
+  waitUntilServicesStable({ client, maxWaitTime: patienceSeconds }, { services: [service] }).then(
+    () => true,
+    (error: Error) => (error.name === 'TimeoutError' ? false : Promise.reject(error)),
+  );

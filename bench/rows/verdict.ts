@@ -1,0 +1,84 @@
+import { type Contender, contenders, type Scenario, trials } from '../model/contenders.ts';
+import { barChart } from '../report/charts.ts';
+import {
+  count,
+  median,
+  paragraphs,
+  percentile,
+  picture,
+  type Report,
+  range,
+  seconds,
+  sum,
+  type Target,
+  table,
+  times,
+} from '../report/figures.ts';
+
+const rollouts = 60;
+
+/** The drain times differ, so that a rollout ends at any moment of a poller's interval. */
+const scenarios = range(rollouts).map(
+  (index): Scenario => ({ seed: index + 1, settings: { loadBalancer: { drainSeconds: 10 + index * 4.1 } } }),
+);
+
+async function run(contender: Contender) {
+  const results = await trials(contender, scenarios);
+  const lags = results.map(({ verdict, rollout }) => verdict.at - (rollout.endedAt ?? Number.NaN));
+  if (!results.every(({ verdict }) => verdict.saidLive)) throw new Error(`${contender.name} failed a healthy rollout.`);
+  return {
+    ...contender,
+    median: median(lags),
+    tail: percentile(lags, 95),
+    calls: sum(results.map(({ ecsCalls }) => ecsCalls)) / rollouts,
+  };
+}
+
+export async function measure(): Promise<Report> {
+  const warm = await run(contenders.warm);
+  const cold = await run(contenders.cold);
+  const direct = await run(contenders.direct);
+  const oneSecond = await run(contenders.oneSecond);
+  const tenSeconds = await run(contenders.tenSeconds);
+  const cli = await run(contenders.cli);
+  const all = [warm, cold, direct, oneSecond, tenSeconds, cli, await run(contenders.sdk)];
+
+  const againstCli = (ours: typeof cli, divisor: number): Target => ({
+    measure: `${ours.name}: median, 95th percentile`,
+    target: `at most 1/${divisor} of the CLI rule's`,
+    measured: `${times(ours.median / cli.median)}, ${times(ours.tail / cli.tail)}`,
+    met: ours.median <= cli.median / divisor && ours.tail <= cli.tail / divisor,
+  });
+  const chart = barChart(
+    'From ECS finishing to the verdict',
+    `Simulated seconds over ${rollouts} healthy rollouts. Dark: median. Light: 95th percentile.`,
+    all.map((entry) => ({
+      label: entry.name,
+      value: entry.median / 1000,
+      tail: entry.tail / 1000,
+      note: `${(entry.median / 1000).toFixed(1)} / ${(entry.tail / 1000).toFixed(1)}`,
+      ours: entry.isSlipway,
+    })),
+  );
+  return {
+    targets: [
+      againstCli(warm, 5),
+      againstCli(cold, 5),
+      againstCli(direct, 3),
+      {
+        measure: 'Slipway direct: ECS calls',
+        target: "under half of the 1 s poller's",
+        measured: times(direct.calls / oneSecond.calls),
+        met: direct.calls < oneSecond.calls / 2,
+      },
+    ],
+    text: paragraphs(
+      picture('verdict', 'Time from ECS finishing to the verdict, for each contender'),
+      table(
+        ['Contender', 'Median', '95th percentile', 'ECS calls, mean'],
+        all.map((entry) => [entry.name, seconds(entry.median), seconds(entry.tail), count(entry.calls)]),
+      ),
+    ),
+    charts: { verdict: chart },
+  };
+}
