@@ -12,7 +12,7 @@ import type { Session } from './session.ts';
 const packages = ['aws-cdk', 'aws-cdk-lib', 'constructs'] as const;
 
 /** Runs the CDK's command line with its output on standard error, and says whether it succeeded. */
-export type Cdk = (args: string[]) => Promise<boolean>;
+export type Cdk = (args: string[], variables: Record<string, string>) => Promise<boolean>;
 
 /** Takes the CDK from the project or from beside Slipway. Where there is none, npm fetches it into a cache. */
 export async function findCdk(session: Session): Promise<Cdk> {
@@ -29,9 +29,9 @@ export async function findCdk(session: Session): Promise<Cdk> {
     folders = locate([join(cache, 'node_modules')]);
   }
   const bin = join(folders[0] ?? '', 'aws-cdk', 'bin', 'cdk');
-  // The app is CommonJS, for which NODE_PATH works.
-  const env = { ...process.env, NODE_PATH: folders.join(delimiter) };
-  return async (args) => {
+  return async (args, variables) => {
+    // The app is CommonJS, for which NODE_PATH works.
+    const env = { ...process.env, ...variables, NODE_PATH: folders.join(delimiter) };
     const [code] = await once(spawn(process.execPath, [bin, ...args], { env, stdio: ['inherit', 2, 2] }), 'close');
     return code === 0;
   };

@@ -49,10 +49,10 @@ async function cdkFor(session: Session, config: string, folder: string) {
   const cdk = await findCdk(session);
   const packageRoot = dirname(createRequire(import.meta.url).resolve('slipway/package.json'));
   // The CDK hands --app to a shell, so the path travels in the environment.
-  process.env.SLIPWAY_APP = join(packageRoot, 'dist', 'lib', 'app.cjs');
+  const variables = { SLIPWAY_APP: join(packageRoot, 'dist', 'lib', 'app.cjs') };
   const app = 'node -e "require(process.env.SLIPWAY_APP)"';
   const common = ['--app', app, '--context', `config=${resolve(config)}`, '--output', folder, '--no-notices'];
-  return (...args: string[]) => cdk([...args, ...common]);
+  return (...args: string[]) => cdk([...args, ...common], variables);
 }
 
 async function preview(session: Session, options: InstallOptions, folder: string): Promise<number> {

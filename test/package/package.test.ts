@@ -138,7 +138,9 @@ describe.each([
     expect(existsSync(join(project, 'node_modules', 'esbuild'))).toBe(false);
   });
 
-  it.runIf(type === 'commonjs')('builds the stack of slipway install from a config', async () => {
+  // Once is enough: the project's module format plays no part in it.
+  if (type === 'module') return;
+  it('builds the stack of slipway install from a config', async () => {
     install(project, `aws-cdk@${devDependencies['aws-cdk']}`);
     writeFileSync(join(project, 'my-config.yaml'), 'name: second\nservices:\n  - service: web\n');
 
