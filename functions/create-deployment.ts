@@ -9,7 +9,7 @@ import type { Ports } from './ports.ts';
 /** Starts a blue/green deployment of a service with the CODE_DEPLOY controller. */
 export function createCreateDeployment(ports: StepPorts & Pick<Ports, 'ecs' | 'codeDeploy'>) {
   return step(ports, (turn) => {
-    const { deploy, item } = turn;
+    const { deploy } = turn;
     const { plan, requested } = planned(turn);
     const { group, appSpec, desiredCount } = plan;
     if (!group || !appSpec) throw new Error('The plan has no deployment group.');
@@ -23,8 +23,8 @@ export function createCreateDeployment(ports: StepPorts & Pick<Ports, 'ecs' | 'c
       earlierIds: plan.knownIds,
     };
     return writeOnce<TargetedRecord>(turn, 'start', {
-      // A repeat is refused while the first holds the group, but a cancel must not leave that one behind unseen.
-      harmfulToRepeat: item.cancel !== undefined,
+      // A repeat is refused only while the first holds the group, and an alarm can end that one within seconds.
+      harmfulToRepeat: !plan.scaleOnly,
       find: async () => {
         const found = plan.scaleOnly ? undefined : await findBlueGreen(ports, turn, wanted);
         return found && rollingOut(deploy, found);

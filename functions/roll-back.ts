@@ -64,7 +64,10 @@ async function needsCopy(
   earlier: Described,
   { digests }: Revision,
 ): Promise<boolean> {
-  return !earlier.active || turn.deploy.drifted === true || hasMovedTag(ports, turn, earlier.definition, digests);
+  if (!earlier.active || turn.deploy.drifted) return true;
+  // Where ECR cannot say, a revision that has just failed under its own tags is not tried under them again.
+  const isSuspect = earlier.arn === turn.deploy.rollout?.taskDefinition && Object.keys(digests).length > 0;
+  return (await hasMovedTag(ports, turn, earlier.definition, digests)) ?? isSuspect;
 }
 
 function rollingBack(deploy: TargetedRecord, rollback: Rollback): TargetedRecord {
@@ -175,6 +178,7 @@ async function redeployInCodeDeploy(ports: RollBackPorts, turn: Turn, { plan, pr
     ),
   };
   return writeOnce<TargetedRecord>(turn, 'roll-back', {
+    harmfulToRepeat: true,
     find: async () => {
       const found = await findBlueGreen(ports, turn, wanted);
       return found && redeploying(deploy, found);

@@ -10,11 +10,12 @@ import type { Ports } from './ports.ts';
 /** Starts a deployment of a service with the ECS controller: rolling, blue/green, linear or canary. */
 export function createUpdateService(ports: StepPorts & Pick<Ports, 'ecs'>) {
   return step(ports, (turn) => {
-    const { deploy, item } = turn;
+    const { deploy } = turn;
     const { plan, requested } = planned(turn);
     return writeOnce<TargetedRecord>(turn, 'start', {
-      // Each forced call makes a new deployment, and a cancel must not leave one behind unseen.
-      harmfulToRepeat: plan.force || item.cancel !== undefined,
+      // A forced call makes a new deployment each time. And one of ours that a stale look missed would be taken for
+      // a rival's, or left behind by a cancel.
+      harmfulToRepeat: !plan.scaleOnly,
       find: async () => {
         if (plan.scaleOnly) return undefined;
         const found = await findEcsDeployment(ports, turn, requested, { ids: plan.knownIds, until: plan.knownUntil });

@@ -77,7 +77,7 @@ export function judgeRollback<R extends DeployRecord>(
   const { sighting } = observation;
   // Until AWS turns round, a look still shows the deployment that failed.
   const isAboutWayBack = !native || isBeingUndone(sighting);
-  const watch = isAboutWayBack ? advance(previous.watch, observation, now) : previous.watch;
+  const watch = isAboutWayBack ? advance(previous.watch, observation, now) : noteSight(previous.watch, sighting, now);
   const rollback = { ...previous, watch };
   const deploy = noting(inPhase({ ...before, rollback, question: undefined }, 'rolling-back', now), sighting);
   const failure = deploy.failure ?? platformFailure(sighting, now);
@@ -142,6 +142,10 @@ function maxFailedTasks(deploy: DeployRecord, watch: Watch): number {
   const usual = defaultMaxFailedTasks(watch.latest?.counts?.desired ?? 0);
   const { maxFailedTasks: asked = usual, capsFailures } = deploy.settings;
   return capsFailures ? Math.min(asked, usual) : asked;
+}
+
+function noteSight(watch: Watch, { state }: Sighting, now: number): Watch {
+  return { ...watch, unseenSince: state === 'unseen' ? (watch.unseenSince ?? now) : undefined };
 }
 
 function countOnly(watch: Watch, { failedTasks }: Observation, now: number): Watch {
@@ -221,7 +225,7 @@ export function yielded<R extends DeployRecord>(deploy: R, successor: string, no
 }
 
 function lostSight<R extends DeployRecord>(deploy: R, watch: Watch, look: Observation, now: number): R | undefined {
-  const blindMs = now - (watch.seenAt ?? watch.startedAt);
+  const blindMs = now - (watch.unseenSince ?? now);
   if (!isOverdue(deploy, watch, now) || blindMs < Math.min(deploy.settings.timeoutMs, longestBlindMs)) return undefined;
   const what = look.unreadable ?? `AWS does not show deployment ${watch.id}.`;
   const message = `The rollout could not be read for ${formatDuration(blindMs)}, so it was left as it is: ${what}`;

@@ -18,7 +18,8 @@ export interface Watch {
   /** Only tasks that stopped after this count. */
   countFrom?: number;
   progressAt: number;
-  seenAt?: number;
+  /** The first of the looks in a row that did not show it. Time in which nobody looked is not blindness. */
+  unseenSince?: number;
   highs: { running: number; healthy: number; traffic: number };
   fewestOld?: number;
   stages: string[];
@@ -67,7 +68,7 @@ export function startWatch(
 export function advance(watch: Watch, observation: Observation, now: number): Watch {
   const { sighting, healthy = 0 } = observation;
   const counted = countFailures(watch, observation, now);
-  if (sighting.state === 'unseen') return counted;
+  if (sighting.state === 'unseen') return { ...counted, unseenSince: watch.unseenSince ?? now };
 
   const { counts, trafficPercent, stage, targetGroupArn = watch.latest?.targetGroupArn } = sighting;
   const highs = {
@@ -87,7 +88,7 @@ export function advance(watch: Watch, observation: Observation, now: number): Wa
   const serving = isServing(observation);
   return {
     ...counted,
-    seenAt: now,
+    unseenSince: undefined,
     progressAt: higher || fewerOld || newStage || held ? now : watch.progressAt,
     highs,
     fewestOld: counts ? Math.min(watch.fewestOld ?? counts.old, counts.old) : watch.fewestOld,

@@ -192,6 +192,8 @@ export class Observer {
     const list = () => serviceTasks(this.ports.ecs(target), target, 'RUNNING', 100);
     const running = isBack ? await this.unlessRefused('tasks', 'list tasks', list) : [];
     const tasks = [...failedTasks, ...(running ?? []).filter(({ startedBy }) => startedBy === owner)];
-    return tasks.some((task) => task.taskDefinitionArn === taskDefinition && ranOtherDigests(task, digests));
+    // A task that failed before it had pulled shows no digest, and the tag may be why it failed.
+    const isSuspect = (task: Task) => ranOtherDigests(task, digests) || task.stopCode === 'TaskFailedToStart';
+    return tasks.some((task) => task.taskDefinitionArn === taskDefinition && isSuspect(task));
   }
 }

@@ -32,16 +32,17 @@ export async function runningDigests(ports: Pick<Ports, 'ecs'>, turn: Turn, revi
   return Object.fromEntries(Object.entries(oldest ? digestsOf(oldest) : {}).filter(([name]) => names.includes(name)));
 }
 
-/** Whether ECR says that a tag of the definition no longer points at the digest that ran. */
+/** Whether ECR says that a tag of the definition no longer points at the digest that ran. Undefined: unknown. */
 export async function hasMovedTag(
   ports: Pick<Ports, 'ecr'>,
   turn: Turn,
   definition: Definition,
   ran: Digests,
-): Promise<boolean> {
+): Promise<boolean | undefined> {
   const moved = namedByTag(definition).map(async ({ name, image = '' }) => {
     const repository = ecrRepositoryOf(image);
-    if (!repository || !ran[name]) return false;
+    if (!ran[name]) return false;
+    if (!repository) return undefined;
     const ecr = ports.ecr({ ...turn.deploy.target, region: repository.region });
     return optional(
       turn,
@@ -49,5 +50,6 @@ export async function hasMovedTag(
       async () => (await findEcrImage(ecr, repository, image))?.digest !== ran[name],
     );
   });
-  return (await Promise.all(moved)).some(Boolean);
+  const answers = await Promise.all(moved);
+  return answers.includes(true) || (answers.includes(undefined) ? undefined : false);
 }

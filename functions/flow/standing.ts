@@ -15,7 +15,8 @@ import {
   primaryOf,
   timeOf,
 } from '../../core/verdict/ecs-service.ts';
-import { isFailure } from '../../core/verdict/stopped-tasks.ts';
+import { stalenessBoundMs } from '../../core/verdict/limits.ts';
+import { isFailure, stoppedTime } from '../../core/verdict/stopped-tasks.ts';
 import type { Ports } from '../ports.ts';
 import { optional, preferred, type Turn } from './step.ts';
 import { NotYet } from './step-errors.ts';
@@ -70,16 +71,25 @@ export async function ecsStanding(ports: Pick<Ports, 'ecs'>, turn: Turn, service
   }
   const hasFailed = primary.rolloutState === 'FAILED' || (await failures()) >= abandonedAfterFailures;
   // With a minimum under 100%, the last completed deployment can be gone from the list.
-  const previous = standing.previous ?? (await lastSuccessful(ports, turn, current.id));
+  const previous = standing.previous ?? (await lastSuccessful(ports, turn, current));
   return { ...standing, previous, state: hasFailed ? 'failed' : 'rolling-out' };
 }
 
-export async function lastSuccessful(ports: Pick<Ports, 'ecs'>, turn: Turn, exceptId: string) {
+export async function lastSuccessful(
+  ports: Pick<Ports, 'ecs'>,
+  turn: Turn,
+  current: { id: string; createdAt: number },
+) {
   const { target } = turn.deploy;
   const past = await optional(turn, "read the service's earlier deployments", () =>
     pastServiceDeployments(ports.ecs(target), target, { status: 'SUCCESSFUL', limit: 2 }),
   );
-  return past?.findLast(({ id }) => id !== exceptId)?.taskDefinition;
+  if (past) return past.findLast(({ id }) => id !== current.id)?.taskDefinition;
+  // Of the tasks that the current deployment has displaced, the oldest ran the last revision that completed.
+  const stopped = await optional(turn, 'list stopped tasks', () => serviceTasks(ports.ecs(target), target, 'STOPPED'));
+  return stopped
+    ?.filter((task) => task.startedBy !== current.id && (stoppedTime(task) ?? 0) >= current.createdAt)
+    .sort((a, b) => timeOf(a.createdAt) - timeOf(b.createdAt))[0]?.taskDefinitionArn;
 }
 
 export async function codeDeployStanding(
@@ -99,6 +109,11 @@ export async function codeDeployStanding(
   const last = group.lastAttemptedDeployment;
   const blocker = deploy.blockedBy ? await getDeployment(client, deploy.blockedBy) : undefined;
   const activeId = [last, blocker].find((entry) => isActive(entry?.status))?.deploymentId;
+  // The group can be ahead of a stale read of the service, which still shows what that deployment replaced.
+  const hasJustEnded = Date.now() - timeOf(last?.endTime) <= stalenessBoundMs;
+  if (hasJustEnded && last?.status === 'Succeeded' && primary.externalId !== last.deploymentId) {
+    throw new NotYet(`ECS may not show the end of deployment ${last.deploymentId} yet.`);
+  }
   const isLeftFailed = primary.externalId === last?.deploymentId && /^(Failed|Stopped)$/.test(last?.status ?? '');
   const isUnfinished = isLeftFailed || (activeId !== undefined && primary.externalId === activeId);
   const blue = isUnfinished ? sets.find((set) => set.status === 'ACTIVE') : primary;

@@ -42,6 +42,7 @@ export function afterError(turn: Turn, error: unknown): TargetedRecord {
 
   const why = error instanceof Refusal ? error.reason : refusalBy(error);
   if (!why) throw new Defect(`${errorName(error)}: ${errorText(error)}`, { cause: error });
+  if (why.code === 'SERVICE_DELETED' && deploy.rollout) return ended({ ...deploy, live: null }, 'FAILED', why, now);
   if (deploy.failure) {
     const stranded = withWarnings(deploy, [`The rollback failed: ${why.message}`]);
     return ended(stranded, 'ROLLBACK_FAILED', deploy.failure.reason, now);

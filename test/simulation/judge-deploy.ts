@@ -89,9 +89,11 @@ function isInFlux({ rivals, happened, endedAt, truth, desiredCounts }: Facts): b
 }
 
 /** The digests that a rollback may restore: those of the last completed deployment, as far as could be known. */
-function waysBack({ truth, forward, created, rivalDigests }: Facts): (string | undefined)[] {
+function waysBack({ truth, forward, created, rivalDigests, options }: Facts): (string | undefined)[] {
   const at = forward?.createdAt ?? Infinity;
-  const completed = truth.deployments.filter(({ state, endedAt = Infinity }) => state === 'SUCCEEDED' && endedAt <= at);
+  const completed = truth.deployments.filter(({ state, endedAt = Infinity, servingAt = Infinity }) =>
+    options.loadBalancer === 'classic' ? servingAt <= at && endedAt <= at : state === 'SUCCEEDED' && endedAt <= at,
+  );
   const certain = completed.findLastIndex(({ endedAt = 0 }) => endedAt < at - raceMs);
   return completed.slice(Math.max(0, certain)).map(({ id }) => rivalDigests.get(id) ?? created.digest);
 }
