@@ -2,12 +2,25 @@ import { createHash, randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { type BuildOptions, build } from 'esbuild';
 
 const script = fileURLToPath(import.meta.url);
 const root = dirname(dirname(script));
 const output = join(root, 'dist', 'lambda');
 const stampFile = join(root, 'node_modules', '.cache', 'slipway', 'lambdas.json');
+
+export const bundleOptions = {
+  absWorkingDir: root,
+  // The SDK goes in too: the runtime's copy may be older, and would drop fields that it does not know.
+  bundle: true,
+  minify: true,
+  platform: 'node',
+  target: 'node20',
+  format: 'esm',
+  mainFields: ['module', 'main'],
+  alias: { '@aws-sdk/credential-provider-node': './functions/lambda/ports/own-credentials.ts' },
+  banner: { js: "import{createRequire as __require}from'node:module';const require=__require(import.meta.url);" },
+} satisfies BuildOptions;
 
 interface Stamp {
   inputs: string[];
@@ -23,19 +36,10 @@ export async function buildLambdas(): Promise<void> {
 
   const startedAt = Date.now();
   const { outputFiles, metafile } = await build({
-    absWorkingDir: root,
+    ...bundleOptions,
     entryPoints: names.map((name) => ({ in: `functions/lambda/${name}.ts`, out: `${name}/index` })),
     outdir: output,
     outExtension: { '.js': '.mjs' },
-    // The SDK goes in too: the runtime's copy may be older, and would drop fields that it does not know.
-    bundle: true,
-    minify: true,
-    platform: 'node',
-    target: 'node20',
-    format: 'esm',
-    mainFields: ['module', 'main'],
-    alias: { '@aws-sdk/credential-provider-node': './functions/lambda/ports/own-credentials.ts' },
-    banner: { js: "import{createRequire as __require}from'node:module';const require=__require(import.meta.url);" },
     metafile: true,
     write: false,
   });
