@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { type Report, runSeed, scenarioOf } from '../test/simulation/run-seed.ts';
+import type { Report } from '../test/simulation/run-seed.ts';
+import { scenarioOf } from '../test/simulation/scenario.ts';
 
 const usage = `npm run simulate -- [--seeds 20000] [--from 1] [--jobs N] [--only SCENARIO] [--bail]
 npm run simulate -- --seed N [--every-call]      replay one seed, with its trace`;
@@ -21,7 +22,10 @@ const { values: flags } = parseArgs({
 });
 
 /** Small, so that the processes finish together. */
-const batchSize = 20;
+const batchSize = 10;
+
+/** The process that only hands out seeds does not load the product. */
+const loadSimulation = () => import('../test/simulation/run-seed.ts');
 
 function wholeNumber(text: string): number {
   if (/^[1-9]\d*$/.test(text)) return Number(text);
@@ -30,12 +34,14 @@ function wholeNumber(text: string): number {
 }
 
 async function replay(seed: number): Promise<void> {
+  const { runSeed } = await loadSimulation();
   const { trace = [], violations } = await runSeed(seed, flags['every-call'] ? 'every call' : 'story');
   console.log([...trace, '', ...(violations.length > 0 ? violations : ['Nothing is wrong.'])].join('\n'));
   if (violations.length > 0) process.exitCode = 1;
 }
 
-function serveBatches(): void {
+async function serveBatches(): Promise<void> {
+  const { runSeed } = await loadSimulation();
   process.on('message', async (seeds: number[]) => {
     const reports: Report[] = [];
     for (const seed of seeds) reports.push(await runSeed(seed));
@@ -54,7 +60,7 @@ async function runAll(): Promise<void> {
   const startedAt = performance.now();
 
   async function work(): Promise<void> {
-    const child = fork(fileURLToPath(import.meta.url));
+    const child = fork(fileURLToPath(import.meta.url), { execArgv: [...process.execArgv, '--max-semi-space-size=64'] });
     child.on('message', (batch: Report[]) => {
       reports.push(...batch);
       for (const { seed, violations } of batch) {
@@ -110,6 +116,6 @@ const loopbackOnly = {
 };
 
 Object.assign(process.env, loopbackOnly);
-if (process.send) serveBatches();
+if (process.send) await serveBatches();
 else if (flags.seed) for (const seed of flags.seed.split(',')) await replay(wholeNumber(seed));
 else await runAll();

@@ -7,6 +7,7 @@ import type { ClientPool } from '../../local/engine/instance-ports.ts';
 import { type TestStack, testStack } from '../support/stack.ts';
 import { lightClients, sdkClients } from './light-clients.ts';
 import type { Stage } from './stage.ts';
+import { troubledStore } from './troubled-store.ts';
 
 export function deployDirectly(stage: Stage, request: object, options: Partial<DirectOptions>): Promise<DeployResult> {
   const { sandbox, tracing } = stage;
@@ -25,9 +26,12 @@ export async function install(stage: Stage, config: SlipwayConfig, options: Sand
   const dice = stage.dice.fork();
   const loss = dice.pick([0, 0, 0.1, 1]);
   stage.note(`share of wake-up and status events lost: ${loss}`);
+  const tableIsTroubled = dice.chance(0.25);
+  if (tableIsTroubled) stage.note('weather: a slow table that throttles and loses replies');
   const messages = new Map<string, unknown>();
   const stack = await testStack(stage.sandbox, config, {
     clients: drawClients(stage),
+    ports: ({ store }) => (tableIsTroubled ? { store: troubledStore(store, dice) } : {}),
     // Only the sweep makes up for a lost status event.
     schedules: loss > 0,
     loseEvent: (event) =>

@@ -96,6 +96,10 @@ async function drawPast(stage: Stage, created: CreatedService, digests: Story['r
     stage.note('a rival deploys a healthy image');
     rivalDeploys(stage, created, digests);
     await sleep(dice.moment(240));
+  } else if (dice.chance(0.07)) {
+    stage.note('a rival deploys a crashing image');
+    rivalDeploys(stage, created, digests, true);
+    await sleep(dice.between(1, 300));
   } else if (dice.chance(0.05)) {
     stage.note('the revision in service is deregistered');
     sandbox.deregisterTaskDefinition(created.taskDefinitionArn);

@@ -6,25 +6,18 @@ import { crowd } from './crowd.ts';
 import { Dice } from './dice.ts';
 import { oneDeploy } from './one-deploy.ts';
 import { overlappingReleases } from './releases.ts';
+import { type Scenario, scenarioOf } from './scenario.ts';
 import { drawSwitches } from './services.ts';
 import { Stage } from './stage.ts';
 import { traceOf } from './trace.ts';
 import { drawEvents } from './weather.ts';
 
-const scenarios = {
+const scenarios: Record<Scenario, (stage: Stage) => Promise<void>> = {
   'one deploy': oneDeploy,
-  crowd: (stage: Stage) => crowd(stage),
-  '200 requests': (stage: Stage) => crowd(stage, 200),
+  crowd: (stage) => crowd(stage),
+  '200 requests': (stage) => crowd(stage, 200),
   releases: overlappingReleases,
 };
-
-export type Scenario = keyof typeof scenarios;
-
-export function scenarioOf(seed: number): Scenario {
-  if (seed % 1000 === 200) return '200 requests';
-  if (seed % 125 === 5) return 'releases';
-  return seed % 25 === 10 ? 'crowd' : 'one deploy';
-}
 
 export interface Report {
   seed: number;
