@@ -55,6 +55,10 @@ export interface StackChangeItem {
 
 /** A new service that was scaled to zero so that CloudFormation would stop waiting for it. */
 export interface HaltedItem {
+  /** Tells it from the service that it was to replace, and from a later one. */
+  createdAt: number;
+  /** It replaced nothing, so CI has never deployed to it. */
+  isFirst: boolean;
   desiredCount: number;
 }
 
@@ -79,8 +83,12 @@ export function changesService({ ResourceProperties, OldResourceProperties }: St
 }
 
 const pollSeconds = 10;
+const queuedPollSeconds = 30;
 
 export const later = (job: StackJob): StackJob => ({ ...job, next: 'wait', pauseSeconds: pollSeconds });
+
+/** Behind another deploy, where seconds do not matter and each turn costs state transitions. */
+export const muchLater = (job: StackJob): StackJob => ({ ...later(job), pauseSeconds: queuedPollSeconds });
 
 export const finished = (job: StackJob): StackJob => ({ ...job, next: 'end' });
 

@@ -2,6 +2,7 @@ import type { CapacityProviderStrategyItem, Service } from '@aws-sdk/client-ecs'
 import { canonicalJson } from '../fingerprint.ts';
 import { isSameImage } from '../image.ts';
 import { containersOf, type Definition, imagesOf } from '../task-definition.ts';
+import { stalenessBoundMs } from '../verdict/limits.ts';
 
 export const usesCodeDeploy = (service: Service) => service.deploymentController?.type === 'CODE_DEPLOY';
 
@@ -14,6 +15,9 @@ function rolloutsOf(service: Service) {
 export const primaryOf = (service: Service) => rolloutsOf(service).find(({ status }) => status === 'PRIMARY');
 
 export const hasOneRollout = (service: Service) => rolloutsOf(service).length === 1;
+
+/** Until then a stale read can miss the service altogether, which a deploy would take for its deletion. */
+export const isJustCreated = (service: Service, now: number) => now - Number(service.createdAt) <= stalenessBoundMs;
 
 export const isRollback = (rolloutStateReason: string | undefined) =>
   /roll(ing|ed) ?back/i.test(rolloutStateReason ?? '');

@@ -2,12 +2,22 @@ import type { Service } from '@aws-sdk/client-ecs';
 import { activeService } from '../../aws/live-service.ts';
 import { minute } from '../../core/duration.ts';
 import type { DeployItem } from '../../core/items.ts';
-import { failed, finished, later, type StackJob, settingsOf, stackKeys, succeeded } from '../../core/manage/job.ts';
+import {
+  failed,
+  finished,
+  later,
+  muchLater,
+  type StackJob,
+  settingsOf,
+  stackKeys,
+  succeeded,
+} from '../../core/manage/job.ts';
 import { answerWithin, type StackSettings } from '../../core/manage/properties.ts';
 import { describeResult, leftItsMark } from '../../core/manage/report.ts';
 import {
   capacityOf,
   hasOneRollout,
+  isJustCreated,
   isSameCapacity,
   isSameDefinition,
   primaryOf,
@@ -67,24 +77,27 @@ async function start(context: Context, job: StackJob, target: ServiceRef): Promi
       capacityProvider: item.capacityProvider ?? '',
     }));
   }
-  const halted = await store.get(stackKeys.halted(job.request));
+  const noted = await store.get(stackKeys.halted(job.request));
+  const halted = noted?.createdAt === Number(service.createdAt) ? noted : undefined;
   if (halted && service.desiredCount === 0) request.desiredCount = halted.desiredCount;
   const keepsCapacity = !request.capacityProviderStrategy || isSameCapacity(capacity, capacityOf(service));
   if (keepsCapacity && !halted && (await isApplied(context, service, before)))
     return succeeded(job, 'The settings are live already.');
 
-  const skip: Origin['skip'] = job.rollingBack
-    ? ['freeze', 'approval', 'migrations', 'verification']
-    : settings.skipApproval
-      ? ['approval']
-      : [];
+  if (isJustCreated(service, Date.now())) return later(job);
+
   // The images of a service that never came up are not CI's, and may be the very thing that this update fixes.
   const origin = {
-    pattern: { taskDefinition: pattern, family, containers: halted ? [] : containers },
+    pattern: { taskDefinition: pattern, family, containers: halted?.isFirst ? [] : containers },
     cannotWait: true,
-    skip,
+    skip: gatesToSkip(job, settings),
   };
   return later(await startFor(context, job, target, request, origin));
+}
+
+function gatesToSkip({ rollingBack }: StackJob, { skipApproval }: StackSettings): Origin['skip'] {
+  if (rollingBack) return ['freeze', 'approval', 'migrations', 'verification'];
+  return skipApproval ? ['approval'] : [];
 }
 
 /** Spares the queue, the gates and a deployment group that may not exist yet. */
@@ -117,7 +130,8 @@ async function follow(context: Context, job: StackJob): Promise<StackJob> {
     if (waitEnds >= job.startedAt + answerWithin)
       return accept(context, job, `Deploy ${job.deployId} serves, and ends by itself.`);
   }
-  return isOutOfTime(job) ? failed(job, tooLate(item)) : later(job);
+  if (isOutOfTime(job)) return failed(job, tooLate(item));
+  return item?.deploy.phase === 'queued' ? muchLater(job) : later(job);
 }
 
 async function accept({ store }: Context, job: StackJob, reason: string): Promise<StackJob> {

@@ -1,7 +1,7 @@
 import { minute } from '../../core/duration.ts';
-import type { ServiceItem, Ticket } from '../../core/items.ts';
+import { keys, type ServiceItem, type Ticket } from '../../core/items.ts';
 import { jobIdOf, type StackJob } from '../../core/manage/job.ts';
-import { grant, join, leave, placeOf } from '../../core/queue.ts';
+import { grant, join, lapsedLeases, leave, placeOf } from '../../core/queue.ts';
 import type { ServiceRef } from '../../core/service.ts';
 import { changeQueue } from '../flow/operator.ts';
 import type { Context } from './context.ts';
@@ -17,13 +17,18 @@ function renewed(state: ServiceItem, id: string): ServiceItem {
 }
 
 /** Asks for the service's lock, or renews the claim to it. */
-export function claimLock(context: Context, job: StackJob, target: ServiceRef): Promise<ServiceItem> {
+export async function claimLock(context: Context, job: StackJob, target: ServiceRef): Promise<ServiceItem> {
   const id = jobIdOf(job.request);
+  // Each change to the queue wakes the running deploy, so a fresh claim is left as it is.
+  const seen = await context.store.get(keys.service(target));
+  const waitsUntil = seen?.queue.find((ticket) => ticket.id === id)?.leaseUntil ?? 0;
+  if (seen && waitsUntil - Date.now() > leaseFor / 2 && lapsedLeases(seen, Date.now()).length === 0) return seen;
   // As the oldest, it goes first and replaces nothing. A freeze is refused before this, and holds no rollback.
   const ticket: Ticket = { id, at: 0, kind: 'deploy', sets: [id], setsImage: false, passesFreeze: true };
-  return changeQueue(context, target, id, (state) =>
-    renewed(placeOf(state, id) === 'gone' ? join(state, ticket) : state, id),
-  );
+  return changeQueue(context, target, id, (current) => {
+    const state = renewed(placeOf(current, id) === 'gone' ? join(current, ticket) : current, id);
+    return lapsedLeases(state, Date.now()).reduce(leave, state);
+  });
 }
 
 /** Never takes back a lock that was lost. */

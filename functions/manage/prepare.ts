@@ -8,6 +8,7 @@ import {
   finished,
   jobIdOf,
   later,
+  muchLater,
   type StackJob,
   stackKeys,
   succeeded,
@@ -82,7 +83,7 @@ async function takeOver(context: Context, job: StackJob, target: ServiceRef): Pr
   const state = await claimLock(context, job, target);
   if (placeOf(state, jobIdOf(job.request)) !== 'holder') {
     if (job.rollingBack) await cancelGivenUpDeploy(context, job, target, state.holder?.id);
-    return later(job);
+    return muchLater(job);
   }
 
   const service = await activeService(context.ecs, target);

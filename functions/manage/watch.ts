@@ -6,7 +6,7 @@ import { hour, minute, second } from '../../core/duration.ts';
 import { listingKey } from '../../core/listing.ts';
 import { failed, finished, later, type StackJob, stackKeys, succeeded } from '../../core/manage/job.ts';
 import { describeFailure, describeResult } from '../../core/manage/report.ts';
-import { hasOneRollout, rolloutUnderWay, usesCodeDeploy } from '../../core/manage/service-state.ts';
+import { hasOneRollout, isJustCreated, rolloutUnderWay, usesCodeDeploy } from '../../core/manage/service-state.ts';
 import type { Outcome } from '../../core/outcome.ts';
 import type { ServiceRef } from '../../core/service.ts';
 import {
@@ -54,7 +54,7 @@ async function work(context: Context, job: StackJob): Promise<StackJob> {
   const begun = { ...job, serviceBegun: true };
   const found = await serviceOf(context, resource);
   const rolloutId = found && rolloutUnderWay(found.service, job.startedAt - headStart);
-  if (!found || !rolloutId) return later(begun);
+  if (!found || !rolloutId || isJustCreated(found.service, Date.now())) return later(begun);
   await listForNow(context, found.target);
   const { timeout, maxFailedTasks } = context.settings;
   const request = { action: 'watch', rollback: false, timeout, maxFailedTasks } as const;
@@ -79,7 +79,6 @@ async function afterwards(context: Context, job: StackJob): Promise<StackJob> {
   const { target, rolloutId } = job;
   if (job.answer?.status !== 'FAILED' || !target || !rolloutId) return finished(job);
   const service = await activeService(context.ecs, target);
-  const waited = Date.now() - (job.answeredAt ?? 0);
   const isNew = !service || (hasOneRollout(service) && Number(service.createdAt) >= job.startedAt - headStart);
   if (!isNew) {
     if (!usesCodeDeploy(service) && rolloutUnderWay(service, 0) === rolloutId)
@@ -87,17 +86,16 @@ async function afterwards(context: Context, job: StackJob): Promise<StackJob> {
     return finished(job);
   }
   // A new service has nothing to go back to. With no tasks it is stable, and CloudFormation stops waiting.
-  if (
-    service?.desiredCount &&
-    service.schedulingStrategy !== 'DAEMON' &&
-    isInProgress(await serviceResource(context, job))
-  ) {
-    if (waited < haltAfter) return later(job);
-    await context.store.put(stackKeys.halted(job.request), { desiredCount: service.desiredCount });
+  const resource = await serviceResource(context, job);
+  if (service?.desiredCount && service.schedulingStrategy !== 'DAEMON' && isInProgress(resource)) {
+    if (Date.now() - (job.answeredAt ?? 0) < haltAfter) return later(job);
+    await context.store.put(stackKeys.halted(job.request), {
+      createdAt: Number(service.createdAt),
+      isFirst: resource?.status === 'CREATE_IN_PROGRESS',
+      desiredCount: service.desiredCount,
+    });
     await updateService(context.ecs, target, { desiredCount: 0 });
   }
-  // The watch needs its listing until it has ended.
-  if (!(await followed(context, job))?.result && waited < 10 * minute) return later(job);
   await unlist(context, target);
   return finished(job);
 }

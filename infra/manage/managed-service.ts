@@ -8,9 +8,16 @@ import {
   Stack,
   Token,
 } from 'aws-cdk-lib';
-import { type BaseService, type CfnService, type CfnTaskDefinition, Ec2Service } from 'aws-cdk-lib/aws-ecs';
+import {
+  type BaseService,
+  type CfnService,
+  type CfnTaskDefinition,
+  ContainerDefinition,
+  Ec2Service,
+} from 'aws-cdk-lib/aws-ecs';
 import { PolicyStatement, type Role } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
+import { splitImage } from '../../core/image.ts';
 import { resourceTypes, type StackSettings } from '../../core/manage/properties.ts';
 import { ServiceRole } from '../access/service-role.ts';
 import type { ServiceListing } from '../service-listing.ts';
@@ -19,6 +26,9 @@ import { patternSuffix, problemsAtSynth } from './checks.ts';
 import { configEntry, placeOf } from './config-entry.ts';
 import type { ManageOptions } from './options.ts';
 import { dependenciesOf, deploymentGroupsOf, renderedProperties } from './ordering.ts';
+
+/** Any of its parts may be a token. */
+const ecrAddress = /^(.+)\.dkr\.ecr\.(\$\{Token\[[^\]]+\]\}|[\w-]+)\.[^/]+\/(.+)$/;
 
 /**
  * What `manage` adds beside a service. CloudFormation runs it as Prepare, then the service and Watch together,
@@ -65,6 +75,7 @@ export class ManagedService extends Construct {
       maxFailedTasks: defaults?.maxFailedTasks,
     });
     this.listing = slipway.addService(this, 'Listing', configEntry(service, options));
+    this.allowImageChecks(containers);
     const deploy = this.createResource('Deploy', resourceTypes.deploy, {
       ...common,
       service: service.serviceName,
@@ -140,6 +151,19 @@ export class ManagedService extends Construct {
       }),
     );
     return role;
+  }
+
+  /** Plan checks the stack's own images too. Without this right, as for an asset, it only warns. */
+  private allowImageChecks(ownedByCi: readonly string[]): void {
+    const resources = this.service.taskDefinition.node.children.flatMap((child) => {
+      if (!(child instanceof ContainerDefinition) || ownedByCi.includes(child.containerName)) return [];
+      const [, account, region, name] = ecrAddress.exec(splitImage(child.imageName).repository) ?? [];
+      return name ? `arn:${Aws.PARTITION}:ecr:${region}:${account}:repository/${name}` : [];
+    });
+    if (resources.length === 0) return;
+    const actions = ['ecr:BatchGetImage', 'ecr:GetDownloadUrlForLayer'];
+    const conditions = { StringLike: { 'aws:userid': '*:plan' } };
+    this.listing.role?.addToPolicy(new PolicyStatement({ actions, resources, conditions }));
   }
 
   private createResource(id: string, resourceType: string, settings: StackSettings): CustomResource {

@@ -13,7 +13,7 @@ import {
   inertProvider,
   taskDefinitionProvider,
 } from './simple-resources.ts';
-import type { Stack, StackResult } from './stack.ts';
+import type { Resource, Stack, StackResult } from './stack.ts';
 import { resolveStackSwitches, type StackSwitches } from './switches.ts';
 import { dependencyOrder, type Properties, resolve, type Scope, type Template } from './template.ts';
 
@@ -86,8 +86,14 @@ export class StackDriver {
 
   /** The physical ids of the stack's resources of one type. */
   physicalIds(name: string, type: string): string[] {
-    const resources = [...this.stack(name).resources.values()];
-    return resources.flatMap(({ definition, physical }) => (definition.Type === type && physical ? physical.id : []));
+    return this.resources(name).flatMap(({ definition, physical }) =>
+      definition.Type === type && physical ? physical.id : [],
+    );
+  }
+
+  /** The stack's resources, with their references resolved. */
+  resources(name: string): Resource[] {
+    return [...this.stack(name).resources.values()];
   }
 
   private stack(name: string): Stack {

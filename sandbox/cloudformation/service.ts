@@ -38,21 +38,25 @@ export function serviceProvider(ecs: ECSClient, switches: StackSwitches): Provid
 
   async function stabilize(work: Work, arn: string, rollout: Deployment | undefined): Promise<void> {
     let reverted = false;
+    let tripped = false;
     const startedAt = Date.now();
     for (let waited = 0; waited < stabilizeSeconds; waited = (Date.now() - startedAt) / 1000) {
       await work.pause(Math.max(pollSeconds, waited / 20));
       const service = await describe(work, arn);
       if (service?.status !== 'ACTIVE') throw new Error(`Service ${arn} is not ACTIVE.`);
       const own = service.deployments?.find(({ id }) => id === rollout?.id);
-      if (own?.rolloutState === 'FAILED' && /circuit breaker/.test(own.rolloutStateReason ?? '')) {
-        throw new Error("Error occurred during operation 'ECS Deployment Circuit Breaker was triggered'.");
-      }
+      tripped ||= own?.rolloutState === 'FAILED' && /circuit breaker/.test(own.rolloutStateReason ?? '');
       const primary = primaryOf(service);
       if (rollout && primary && primary.id !== rollout.id) {
         const isOlder = Number(primary.createdAt) < Number(rollout.createdAt);
         reverted ||= isOlder || /rolling back/.test(primary.rolloutStateReason ?? '');
       }
-      if (reverted && switches.revertedRollout === 'fails') throw new Error('The ECS deployment was rolled back.');
+      // Where ECS rolls back after its breaker, the stack does so after ECS.
+      if (tripped && (!reverted || isStable(service))) {
+        throw new Error("Error occurred during operation 'ECS Deployment Circuit Breaker was triggered'.");
+      }
+      if (reverted && !tripped && switches.revertedRollout === 'fails')
+        throw new Error('The ECS deployment was rolled back.');
       if (isStable(service)) return;
     }
     throw new Error(`Service ${arn} did not stabilize.`);

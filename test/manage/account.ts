@@ -4,6 +4,7 @@ import { fingerprint } from '../../core/fingerprint.ts';
 import { splitImage } from '../../core/image.ts';
 import { shortName } from '../../core/service.ts';
 import { createListService } from '../../functions/list-service.ts';
+import type { FunctionCall } from '../../local/engine/instance.ts';
 import type { Intercept } from '../../local/engine/lambda.ts';
 import { loggerTo } from '../../local/logger.ts';
 import { StackDriver, type StackSwitches } from '../../sandbox/cloudformation/index.ts';
@@ -17,6 +18,7 @@ export interface AccountOptions {
   seed?: number;
   config?: SlipwayConfig;
   intercept?: Intercept;
+  onCall?(call: FunctionCall): void;
 }
 
 export type Account = Awaited<ReturnType<typeof openAccount>>;
@@ -29,20 +31,17 @@ export function inAccount(body: (account: Account) => Promise<void>, options: Ac
 
 async function openAccount(
   { sandbox, stack, direct }: Simulation,
-  { cloudFormation, config = {}, intercept }: AccountOptions,
+  { cloudFormation, config = {}, intercept, onCall }: AccountOptions,
 ) {
   const driver: StackDriver = new StackDriver(sandbox, {
     switches: cloudFormation,
     handlerFor: (token) => handlers[token.replace(/.*:(slipway-)?/, '')],
   });
-  const slipway = await stack(config, { fetch: driver.put, intercept });
+  const slipway = await stack(config, { fetch: driver.put, intercept, onCall });
   const handlers = {
     'stack-resource': (event) => slipway.invoke('stack-resource', event),
     'list-service': (event) =>
-      createListService({ ...slipway, ownConfig: config, put: driver.put, logger: loggerTo(undefined) })(
-        event,
-        {},
-      ),
+      createListService({ ...slipway, ownConfig: config, put: driver.put, logger: loggerTo(undefined) })(event, {}),
     async failure({ ResponseURL, RequestType, ResourceProperties, StackId, RequestId, LogicalResourceId }) {
       if (RequestType !== 'Delete') await sleep(Number(ResourceProperties.Seconds));
       const Status = RequestType === 'Delete' ? 'SUCCESS' : 'FAILED';

@@ -7,8 +7,11 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { Slipway } from '../../infra/index.ts';
 import { dependencyOrder } from '../../sandbox/cloudformation/template.ts';
 import { buildLambdas } from '../../scripts/build-lambdas.ts';
+import { until } from '../support/index.ts';
 import { inAccount } from './account.ts';
 import { defineService, env, newApp, template, templateOf } from './templates.ts';
+
+beforeAll(buildLambdas);
 
 const image = ecs.ContainerImage.fromRegistry('public.ecr.aws/nginx/nginx:stable');
 const idOf = ({ Resources }, type) => Object.keys(Resources).find((id) => Resources[id].Type === type);
@@ -169,28 +172,49 @@ describe('the template', () => {
 });
 
 describe('with Slipway, the network and the service in three stacks', () => {
-  beforeAll(buildLambdas);
+  it.each([
+    ['a Fargate', patterns.NetworkLoadBalancedFargateService],
+    ['an EC2', patterns.ApplicationLoadBalancedEc2Service],
+  ])('%s pattern deploys', (_, Pattern) => {
+    const app = newApp();
+    const [home, network, web] = ['Slipway', 'Network', 'Web'].map((name) => new Stack(app, name));
+    const vpc = new Vpc(network, 'Vpc', { natGateways: 1 });
+    const { clusterName } = new ecs.Cluster(network, 'Cluster', { vpc, clusterName: 'prod' });
+    const cluster = ecs.Cluster.fromClusterAttributes(web, 'Cluster', { vpc, clusterName, hasEc2Capacity: true });
+    const pattern = new Pattern(web, 'Web', { cluster, memoryLimitMiB: 512, taskImageOptions: { image } });
+    new Slipway(home, 'Slipway').manage(pattern, { containers: ['web'], repositories: [{ repository: 'web' }] });
+    const stacks = [home, network, web].map((stack) => [stack.stackName, templateOf(stack)] as const);
+    expect(home.dependencies).toEqual([]);
 
-  it.each([patterns.NetworkLoadBalancedFargateService, patterns.ApplicationLoadBalancedEc2Service])(
-    '$name deploys',
-    (Pattern) => {
-      const app = newApp();
-      const [home, network, web] = ['Slipway', 'Network', 'Web'].map((name) => new Stack(app, name));
-      const vpc = new Vpc(network, 'Vpc', { natGateways: 1 });
-      const { clusterName } = new ecs.Cluster(network, 'Cluster', { vpc, clusterName: 'prod' });
-      const cluster = ecs.Cluster.fromClusterAttributes(web, 'Cluster', { vpc, clusterName, hasEc2Capacity: true });
-      const pattern = new Pattern(web, 'Web', { cluster, memoryLimitMiB: 512, taskImageOptions: { image } });
-      new Slipway(home, 'Slipway').manage(pattern, { containers: ['web'], repositories: [{ repository: 'web' }] });
-      const stacks = [home, network, web].map((stack) => [stack.stackName, templateOf(stack)] as const);
-      expect(home.dependencies).toEqual([]);
+    return inAccount(async ({ driver, ciDeploy, live }) => {
+      for (const [stackName, made] of stacks)
+        expect(await driver.deploy(stackName, made)).toMatchObject({ status: 'CREATE_COMPLETE' });
 
-      return inAccount(async ({ driver, ciDeploy, live }) => {
-        for (const [stackName, made] of stacks)
-          expect(await driver.deploy(stackName, made)).toMatchObject({ status: 'CREATE_COMPLETE' });
+      expect((await ciDeploy('v2')).outcome).toBe('SUCCEEDED');
+      expect(live().tag).toBe('v2');
+    });
+  });
+});
 
-        expect((await ciDeploy('v2')).outcome).toBe('SUCCEEDED');
-        expect(live().tag).toBe('v2');
-      });
-    },
-  );
+it.each([
+  ['rolling', 'web', '1.0.0'],
+  ['blue-green', 'shop', 'release-1'],
+])('the %s example is created on its stand-in, and a push replaces that', async (example, repository, tag) => {
+  const { app } = await import(`../../examples/${example}/app.ts`);
+  const { stacks } = app.synth();
+
+  await inAccount(async ({ sandbox, driver, settingsOf }) => {
+    for (const { stackName, template } of stacks) {
+      expect(await driver.deploy(stackName, template)).toMatchObject({ status: 'CREATE_COMPLETE' });
+    }
+    const [, cluster, service] = driver.physicalIds(stacks.at(-1).stackName, 'AWS::ECS::Service')[0].split('/');
+    const liveTag = () => {
+      const { live } = sandbox.truth(cluster, service);
+      return live && settingsOf(live).tag;
+    };
+    expect(liveTag()).toBe('stable');
+
+    sandbox.pushImage({ repository, tag });
+    await until(() => liveTag() === tag, { every: 30 });
+  });
 });

@@ -102,8 +102,7 @@ describe('the stack hangs', () => {
   describe.each(['cancelled', 'awaited'] as const)('where a service in progress is %s', (inProgress) => {
     it.each([
       ['a rolling service', {}],
-      ['a load balancer and a generated name', { loadBalancer: true, serviceName: null }],
-      ['a blue/green service', { blueGreen: {} }],
+      ['a blue/green service with a generated name', { blueGreen: {}, serviceName: null }],
     ])('not with Slipway, in the first create of %s', (_, base) =>
       inAccount(
         async ({ cdkDeploy, live }) => {

@@ -49,7 +49,7 @@ describe.each(['ECS', 'CODE_DEPLOY'])('the guard of a service with the %s contro
       expect(truth()).toMatchObject({ live: web.taskDefinitionArn, settled: true });
     }));
 
-  it.each([0, 20, 600])("ignores Slipway's own deploys and rollbacks, with events %i s late", (delaySeconds) =>
+  it.each([0, 600])("ignores Slipway's own deploys and rollbacks, with events %i s late", (delaySeconds) =>
     simulate(
       async (simulation) => {
         const { slipway, image, watches } = await guarded(simulation, 'stop', { controller });

@@ -98,6 +98,12 @@ describe.each(controllers)('a %s service', (_, base) => {
     }));
 });
 
+it('a first create is not failed by reads from before the service existed', () =>
+  inAccount(async ({ sandbox, cdkDeploy }) => {
+    sandbox.addFault(faults.stale(25, { principal: 'poll' }));
+    expect(await cdkDeploy({ manage })).toMatchObject({ status: 'CREATE_COMPLETE', reasons: [] });
+  }));
+
 describe('the bare family', () => {
   it.each([
     ['failed', 'v11-crashing', {}],
@@ -142,6 +148,24 @@ describe('the bare family', () => {
     }),
   );
 });
+
+it("a replacement that fails leaves the old service, and the next update keeps CI's image", () =>
+  inAccount(
+    async ({ sandbox, cdkDeploy, ciDeploy, live, name }) => {
+      await cdkDeploy({ manage });
+      await ciDeploy('v10');
+      sandbox.blockSubnet('subnet-isolated');
+      const failed = await cdkDeploy({ manage, serviceName: 'web-2', subnet: 'subnet-isolated' });
+      expect(failed).toMatchObject({
+        status: 'UPDATE_ROLLBACK_COMPLETE',
+        reasons: [expect.stringContaining('REGISTRY_UNREACHABLE')],
+      });
+
+      await cdkDeploy({ manage, memory: 1024 });
+      expect([name(), live()]).toMatchObject(['web', { tag: 'v10', memory: 1024 }]);
+    },
+    { cloudFormation: { inProgress: 'awaited' } },
+  ));
 
 describe('an adoption that could not be undone safely stops before the service is touched', () => {
   const touched = ({ events }) => events.some(({ type }) => type === 'AWS::ECS::Service');
@@ -260,7 +284,7 @@ describe("a custom resource's hour", () => {
   ])('a change to %s that is still queued is withdrawn, and the rollback does not queue', (_, change) =>
     inAccount(async (account) => {
       await account.cdkDeploy({ manage });
-      const ci = account.ciDeploy('v10', { before: [{ command: ['sleep 7200'], timeout: '3h' }] });
+      const ci = account.ciDeploy('v10', { before: [{ command: ['sleep 3700'], timeout: '2h' }] });
       await sleep(10);
       const result = await account.cdkDeploy({ manage, ...change });
 

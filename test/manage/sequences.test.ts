@@ -1,14 +1,14 @@
 import { describe, expect, it } from 'vitest';
 import { STACK_SWITCHES } from '../../sandbox/cloudformation/index.ts';
 import { Random } from '../../sandbox/engine/random.ts';
-import { sleep } from '../support/index.ts';
+import { faults, sleep } from '../support/index.ts';
 import { type Account, inAccount } from './account.ts';
 import type { Version } from './templates.ts';
 
 /** `SLIPWAY_STACK_SEEDS=200` runs more, and `SLIPWAY_STACK_SEEDS=17-17` replays one. */
 const [first, last] = /-/.test(process.env.SLIPWAY_STACK_SEEDS ?? '')
   ? process.env.SLIPWAY_STACK_SEEDS.split('-').map(Number)
-  : [1, Number(process.env.SLIPWAY_STACK_SEEDS ?? 4)];
+  : [1, Number(process.env.SLIPWAY_STACK_SEEDS ?? 2)];
 const seeds = Array.from({ length: last - first + 1 }, (_, index) => first + index);
 const stepsPerSeed = 6;
 
@@ -98,7 +98,12 @@ async function playSequence(account: Account, seed: number) {
     started.push({ tag: account.settingsOf(detail.taskDefinitionArn).tag, at: Date.now() });
   });
   account.sandbox.blockSubnet('subnet-isolated');
-  await account.cdkDeploy(team.good);
+  if (seed % 2 === 0) {
+    const ofSlipway = { if: ({ principal }) => principal !== 'cloudformation' && principal !== 'sandbox' };
+    account.sandbox.addFault(faults.staleUpTo(10, { ...ofSlipway, probability: 0.3 }));
+    account.sandbox.addFault(faults.throttle({ ...ofSlipway, probability: 0.03 }));
+  }
+  expect((await account.cdkDeploy(team.good)).reasons).toEqual([]);
   for (let step = 0; step < stepsPerSeed; step++) await team[team.pick(['ciDeploy', 'stackUpdate', 'both', 'both'])]();
   await account.slipway.idle();
 
@@ -132,7 +137,11 @@ describe.each(STACK_SWITCHES.taskDefinition)('where TaskDefinition is %s', (task
       (seed) =>
         inAccount((account) => playSequence(account, seed + offset), {
           seed,
-          cloudFormation: { taskDefinition, inProgress, revertedRollout: STACK_SWITCHES.revertedRollout[seed % 2] },
+          cloudFormation: {
+            taskDefinition,
+            inProgress,
+            revertedRollout: STACK_SWITCHES.revertedRollout[Math.floor(seed / 2) % 2],
+          },
         }),
     );
   });

@@ -7,7 +7,7 @@ import { Subnet, Vpc } from 'aws-cdk-lib/aws-ec2';
 import { Repository } from 'aws-cdk-lib/aws-ecr';
 import * as ecs from 'aws-cdk-lib/aws-ecs';
 import * as elb from 'aws-cdk-lib/aws-elasticloadbalancingv2';
-import { afterAll, vi } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import type { ManageOptions } from '../../infra/manage/index.ts';
 import { Slipway } from '../../infra/slipway.ts';
 import type { Template } from '../../sandbox/cloudformation/index.ts';
@@ -42,16 +42,16 @@ export const env = { account: '111122223333', region: 'us-east-1' };
 // CDK's own validator takes seconds to start. The examples go through it, and through cfn-lint.
 vi.stubEnv('CDK_VALIDATION', 'false');
 
-const outdir = mkdtempSync(join(tmpdir(), 'slipway-manage-'));
-afterAll(() => rmSync(outdir, { recursive: true }));
-
-export const newApp = () =>
-  new App({
-    outdir: mkdtempSync(join(outdir, 'app-')),
+export function newApp() {
+  const outdir = mkdtempSync(join(tmpdir(), 'slipway-manage-'));
+  onTestFinished(() => rmSync(outdir, { recursive: true }));
+  return new App({
+    outdir,
     treeMetadata: false,
     stackTraces: false,
     context: { 'aws:cdk:disable-asset-staging': true },
   });
+}
 
 export function defineService(stack: Stack, version: Version = {}) {
   const { tag = 'v1', proxyTag = 'p1', memory = 512, subnet = 'subnet-a', serviceName = 'web', blueGreen } = version;
