@@ -1,4 +1,4 @@
-import type { DeployRecord, TargetedRecord } from './record.ts';
+import type { DeployRecord, Revision, TargetedRecord } from './record.ts';
 import type { Decision, DeployResult } from './result.ts';
 import { type Location, type ServiceRef, serviceKey } from './service.ts';
 
@@ -49,6 +49,12 @@ export interface ImageChoice {
   digest?: string;
 }
 
+/** A revision whose deploy ended while it was going live, before its gates had passed. */
+export interface Unverified {
+  taskDefinition: string;
+  previous: Revision;
+}
+
 export interface ServiceItem {
   holder?: Ticket;
   queue: Ticket[];
@@ -60,6 +66,7 @@ export interface ServiceItem {
   lastRead?: { asOf: number; at: number };
   /** Revisions that Slipway registered and that did not stay live, but that something still ran. */
   unretired: string[];
+  unverified?: Unverified;
 }
 
 export const emptyService: ServiceItem = { queue: [], choices: {}, unretired: [] };

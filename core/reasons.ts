@@ -69,6 +69,10 @@ export const reasons = {
     'The execution role may not read a secret.',
     'Let the execution role read it, and decrypt it if it has a customer key.',
   ],
+  SECRET_UNREACHABLE: [
+    'The task has no route to Secrets Manager or Parameter Store.',
+    'Give the subnets a NAT gateway, a public IP, or a VPC endpoint for that service.',
+  ],
   TASK_FAILED_TO_START: ['Tasks stopped before they ran.', 'Act on the stopped reason in the evidence.'],
   OUT_OF_MEMORY: ['A container was killed for using too much memory.', 'Give it more memory, or make it use less.'],
   CONTAINER_EXITED: ['A container exited with an error.', 'Read its last log lines in the evidence.'],

@@ -54,6 +54,8 @@ export interface Plan {
   knownUntil: number;
   /** The way back: the last completed revision. */
   previous?: Revision;
+  /** The revision in service, which never passed its gates: AWS would go back to it, and a rollback must not. */
+  unverified?: string;
   /** The revision that the request patches. A whole definition in the request takes only its tags. */
   base: string;
   /** The images and family to register, after the checks. Absent when an existing revision is deployed. */
@@ -62,6 +64,8 @@ export interface Plan {
   /** Only the desired count differs, so no deployment starts. */
   scaleOnly?: boolean;
   desiredCount?: number;
+  /** What a rollback restores, where the request lowers the count. A higher one stands. */
+  desiredCountBefore?: number;
   capacity?: { from: CapacityProviderStrategyItem[]; to: CapacityProviderStrategyItem[] };
   group?: DeploymentGroup;
   /** All but the task definition's ARN. */
@@ -156,6 +160,8 @@ export interface DeployRecord {
   /** The revisions that this deploy registered: the only ones that it may deregister. */
   registered: string[];
   live?: string | null;
+  /** An urgent request that is being checked, and has no place in the queue yet. */
+  vetting?: boolean;
   lockedAt?: number;
   announced?: boolean;
   /** What a `rollback` action goes back to, fixed at the first look. */

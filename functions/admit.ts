@@ -4,6 +4,7 @@ import { isRecord } from '../core/fingerprint.ts';
 import { activeTopic, type DeployItem, keys } from '../core/items.ts';
 import { didYouMean } from '../core/nearest.ts';
 import { deployIdOf, type Execution, splitInput } from '../core/origin.ts';
+import { ticketFor } from '../core/queue.ts';
 import { clip, reason } from '../core/reasons.ts';
 import { type DeployRecord, ended, hasActed, inPhase, paused, type TargetedRecord } from '../core/record.ts';
 import { Refusal } from '../core/refusal.ts';
@@ -88,10 +89,13 @@ async function admit(ports: AdmitPorts, blank: DeployRecord, unparsed: unknown):
   if (item.deploy.step > 0) return item.deploy;
 
   const needsNoLock = action === 'watch' || request.dryRun;
-  const admitted: TargetedRecord = needsNoLock
-    ? { ...inPhase(fresh, 'planning', Date.now()), next: 'proceed', message: 'Reading the service.' }
-    : await enqueue(ports, fresh, request, item);
-  const deploy = { ...admitted, step: 1, wakesSeen: item.wakes };
+  const vetting = !needsNoLock && ticketFor(fresh, request).urgent && blank.origin.recovers !== 'aborted';
+  const admitted: TargetedRecord =
+    needsNoLock || vetting
+      ? { ...inPhase(fresh, 'planning', Date.now()), vetting, next: 'plan', message: 'Reading the service.' }
+      : await enqueue(ports, fresh, request, item);
+  const next = admitted.next === 'plan' ? 'proceed' : admitted.next;
+  const deploy = { ...admitted, next, step: 1, wakesSeen: item.wakes } satisfies TargetedRecord;
   const stored = await ports.store.update(key, (current) =>
     current && owns(deploy, current) && current.deploy.step === 0
       ? { ...current, deploy, updatedAt: Date.now() }

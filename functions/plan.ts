@@ -1,29 +1,25 @@
 import type { Service } from '@aws-sdk/client-ecs';
 import type { ListedService } from '../core/catalog.ts';
-import { formatDuration, milliseconds, minute } from '../core/duration.ts';
-import { keys } from '../core/items.ts';
-import { park } from '../core/queue.ts';
+import { keys, type Unverified } from '../core/items.ts';
 import { reason } from '../core/reasons.ts';
-import { ended, inPhase, type TargetedRecord } from '../core/record.ts';
+import { ended } from '../core/record.ts';
 import { Refusal } from '../core/refusal.ts';
 import { shortName } from '../core/service.ts';
 import { asOf, liveRevision, timeOf } from '../core/verdict/ecs-service.ts';
 import { stalenessBoundMs } from '../core/verdict/limits.ts';
-import { announce } from './flow/announce.ts';
-import { changeQueue } from './flow/operator.ts';
+import { whileBusy } from './flow/plan-busy.ts';
 import { type Planned, planDeploy } from './flow/plan-deploy.ts';
+import { afterVetting, throughGates } from './flow/plan-gates.ts';
 import { planWatch } from './flow/plan-watch.ts';
 import { requireService } from './flow/read-service.ts';
 import { findRollbackTarget } from './flow/rollback-target.ts';
-import { codeDeployStanding, ecsStanding, planFor, type Standing } from './flow/standing.ts';
+import { codeDeployStanding, ecsStanding, type Standing } from './flow/standing.ts';
 import { type StepPorts, step, type Turn } from './flow/step.ts';
 import { NotYet } from './flow/step-errors.ts';
 import { eventTopics, subscribe } from './flow/subscriptions.ts';
 import type { Ports } from './ports.ts';
 
 type PlanPorts = StepPorts & Pick<Ports, 'config' | 'ecs' | 'codeDeploy' | 'ecr' | 'notifier' | 'waker'>;
-
-const defaultApprovalTimeout = '24h';
 
 /** Reads the service, checks the request against it and decides what to change. It writes nothing to AWS. */
 export function createPlan(ports: PlanPorts) {
@@ -45,9 +41,9 @@ export function createPlan(ports: PlanPorts) {
     const isWatch = turn.deploy.action === 'watch';
     const planned = isWatch
       ? { deploy: await planWatch(ports, turn, standing) }
-      : await planChange(ports, turn, standing, listed);
-    if (planned.deploy.verdict) return planned.deploy;
-    await subscribe(turn.store, planned.deploy, eventTopics(planned.deploy).slice(1));
+      : await planOver(state?.unverified, ports, turn, standing, listed);
+    if (turn.deploy.vetting) return afterVetting(ports, turn, planned, { listed, state });
+    if (!planned.deploy.verdict) await subscribe(turn.store, planned.deploy, eventTopics(planned.deploy).slice(1));
     return throughGates(ports, turn, planned, listed);
   });
 }
@@ -68,6 +64,29 @@ function standingOf(ports: PlanPorts, turn: Turn, service: Service, listed: List
   return codeDeployStanding(ports, turn, service, { application, deploymentGroup });
 }
 
+/** A revision that went live but was left before its gates had passed is no base and no way back. */
+async function planOver(
+  unverified: Unverified | undefined,
+  ports: PlanPorts,
+  turn: Turn,
+  standing: Standing,
+  listed?: ListedService,
+): Promise<Planned> {
+  if (unverified?.taskDefinition !== standing.current.taskDefinition) return planChange(ports, turn, standing, listed);
+  const { previous, taskDefinition } = unverified;
+  if (turn.deploy.action === 'rollback' && !turn.request.deployId) {
+    turn.deploy = { ...turn.deploy, restoring: turn.deploy.origin.restore ?? previous };
+  }
+  const planned = await planChange(
+    ports,
+    turn,
+    { ...standing, state: 'failed', previous: previous.taskDefinition },
+    listed,
+  );
+  const { plan } = planned.deploy;
+  return { ...planned, deploy: { ...planned.deploy, plan: plan && { ...plan, previous, unverified: taskDefinition } } };
+}
+
 async function planChange(ports: PlanPorts, turn: Turn, standing: Standing, listed?: ListedService): Promise<Planned> {
   const { action, origin } = turn.deploy;
   const { current, busy } = standing;
@@ -79,7 +98,7 @@ async function planChange(ports: PlanPorts, turn: Turn, standing: Standing, list
     turn.deploy = { ...turn.deploy, restoring: await findRollbackTarget(ports, turn, standing) };
   }
   if (busy && turn.request.dryRun) turn.warnings.push(`${busy}, so this deploy would wait.`);
-  else if (busy && action !== 'run') return { deploy: whileBusy(turn, standing, busy) };
+  else if (busy && action !== 'run' && !turn.deploy.vetting) return { deploy: whileBusy(turn, standing, busy) };
 
   try {
     return await planDeploy(ports, turn, standing, listed);
@@ -88,60 +107,4 @@ async function planChange(ports: PlanPorts, turn: Turn, standing: Standing, list
     if (!isOnItsWay || Date.now() - turn.deploy.phaseSince >= turn.deploy.settings.timeoutMs) throw error;
     return { deploy: { ...turn.deploy, next: 'wait', message: `Waiting for replication. ${error.message}` } };
   }
-}
-
-function whileBusy({ deploy: before, request }: Turn, standing: Standing, busy: string): TargetedRecord {
-  const now = Date.now();
-  const { activeId, service } = standing;
-  const deploy = { ...before, plan: planFor(standing, now) };
-  const { onlyIfLive } = deploy.origin;
-  const isUrgent = request.replace || (deploy.action === 'rollback' && (onlyIfLive ?? deploy.live) === deploy.live);
-  if (isUrgent && activeId && (deploy.displacing?.id !== activeId || !deploy.displacing.done)) {
-    const hasShifted = service.taskSets?.some((set) => set.status === 'PRIMARY' && set.externalId === activeId);
-    const by = hasShifted && deploy.action !== 'rollback' ? 'end-wait' : 'stop';
-    // Once a rollback has stopped something, what is in the way is the undoing that it asked for.
-    if (deploy.displacing?.by !== 'stop' || !deploy.displacing.done) {
-      return {
-        ...deploy,
-        displacing: { id: activeId, by },
-        next: 'continue',
-        message: `Ending deployment ${activeId}.`,
-      };
-    }
-  }
-  const limitMs = deploy.settings.timeoutMs + (deploy.plan.group?.terminationWaitMinutes ?? 0) * minute;
-  const waitedMs = now - deploy.phaseSince;
-  if (waitedMs < limitMs) {
-    return { ...deploy, next: waitedMs > 30 * minute ? 'long-wait' : 'wait', message: `Waiting, because ${busy}.` };
-  }
-  return ended(deploy, 'TIMED_OUT', reason('SERVICE_BUSY', `After ${formatDuration(waitedMs)}, ${busy}.`), now);
-}
-
-async function throughGates(
-  ports: PlanPorts,
-  turn: Turn,
-  planned: Planned,
-  listed?: ListedService,
-): Promise<TargetedRecord> {
-  const { deploy, digest } = planned;
-  const { origin, action } = deploy;
-  const now = Date.now();
-  if (digest && turn.request.dryRun) return ended(deploy, 'UNCHANGED', reason('DRY_RUN'), now);
-
-  const needsApproval = digest && listed?.approval && action !== 'rollback' && !origin.skip?.includes('approval');
-  if (needsApproval && !turn.item.decisions?.some(({ question, approved }) => approved && question === digest)) {
-    if (origin.via === 'direct')
-      throw new Refusal('NEEDS_STACK', 'The config asks for an approval, which needs the stack.');
-    if (origin.cannotWait) throw new Refusal('GATE_CLOSED', `Deploys to ${deploy.target.name} need an approval.`);
-    const question = { key: digest, expiresAt: now + milliseconds(listed.approval?.timeout ?? defaultApprovalTimeout) };
-    const message = turn.item.decisions?.length
-      ? 'The diff has changed. Waiting for approval again.'
-      : 'Waiting for approval.';
-    await changeQueue(ports, deploy.target, deploy.id, (state) => park(state, deploy.id));
-    // Poll announces it, once the question is stored and can be answered.
-    return { ...inPhase(deploy, 'approval', now), question, message, next: 'pause', pauseSeconds: 1 };
-  }
-  if (deploy.announced || (!digest && !deploy.rollout)) return deploy;
-  await announce(ports, turn, 'Deploy Started', deploy);
-  return { ...deploy, announced: true };
 }

@@ -1,7 +1,9 @@
 import { milliseconds } from '../core/duration.ts';
-import { keys } from '../core/items.ts';
+import { keys, type ServiceItem } from '../core/items.ts';
 import { leave } from '../core/queue.ts';
 import type { DeployRecord } from '../core/record.ts';
+import type { DeployResult } from '../core/result.ts';
+import { isVerified } from '../core/verdict/judge.ts';
 import { finalResult } from '../core/view.ts';
 import { changeQueue } from './flow/operator.ts';
 import { follow, owns, type StepEvent, type StepPorts } from './flow/step.ts';
@@ -31,12 +33,25 @@ export function createRecord(ports: StepPorts & Pick<Ports, 'config' | 'waker'>)
       });
       if (!item || !owns(deploy, item)) return follow(deploy, item);
 
-      const lastRead = deploy.asOf && deploy.lockedAt ? { asOf: deploy.asOf, at: now } : undefined;
       await changeQueue(ports, target, id, (state) =>
-        leave(lastRead && state.holder?.id === id ? { ...state, lastRead } : state, id),
+        leave(state.holder?.id === id ? { ...state, ...legacyOf(deploy, result, now) } : state, id),
       );
       return { ...deploy, result: item.result, recorded: true };
     },
     (event) => event.deploy.id,
   );
+}
+
+/** What the service's next deploy must know of this one. */
+function legacyOf(deploy: DeployRecord, { outcome }: DeployResult, now: number): Partial<ServiceItem> {
+  const { asOf, rollout, plan } = deploy;
+  const isLeft = outcome === 'SUPERSEDED' || outcome === 'TIMED_OUT' || outcome === 'ROLLBACK_FAILED';
+  const previous = plan?.previous;
+  const isUnverified =
+    isLeft && rollout && previous && previous.taskDefinition !== rollout.taskDefinition && !isVerified(deploy);
+  return {
+    ...(asOf && { lastRead: { asOf, at: now } }),
+    ...(isUnverified && { unverified: { taskDefinition: rollout.taskDefinition, previous } }),
+    ...(outcome === 'SUCCEEDED' && rollout && { unverified: undefined }),
+  };
 }

@@ -7,7 +7,7 @@ import { ended, paused } from '../core/record.ts';
 import { Refusal } from '../core/refusal.ts';
 import { shortName } from '../core/service.ts';
 import { type StepPorts, step } from './flow/step.ts';
-import { explainingDenial, writeOnce } from './flow/writes.ts';
+import { explainingDenial, isInDoubt, writeOnce } from './flow/writes.ts';
 import type { Ports } from './ports.ts';
 
 const mostDeclines = 6;
@@ -18,7 +18,8 @@ export function createRunTask(ports: StepPorts & Pick<Ports, 'ecs' | 'config'>) 
     const { deploy } = turn;
     const { migrations, target } = deploy;
     const task = migrations && currentTask(migrations);
-    if (!migrations || !task) return paused(deploy, 1);
+    // Poll ends a cancelled deploy, but only once it is known that no task was started.
+    if (!migrations || !task || (turn.item.cancel && !isInDoubt(turn, 'run-task'))) return paused(deploy, 1);
     const all = oneOffTasks(deploy, turn.request, await ports.config.find(target));
     const command = all[task.index]?.command;
     if (!command || fingerprint(command, 12) !== task.command) {

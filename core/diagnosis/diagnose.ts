@@ -1,9 +1,10 @@
 import type { Service } from '@aws-sdk/client-ecs';
-import { clip, type Reason, type ReasonCode, reason } from '../reasons.ts';
+import { clip, type Reason, reason } from '../reasons.ts';
 import type { Failure } from '../record.ts';
 import type { Evidence, StoppedTask } from '../result.ts';
 import type { Definition } from '../task-definition.ts';
 import { culpritOf } from './culprit.ts';
+import { startFailure } from './start-failures.ts';
 
 export interface Clues {
   evidence: Evidence;
@@ -13,37 +14,6 @@ export interface Clues {
   suspects: readonly string[];
   healthCheckPath?: string;
 }
-
-/** In order: a secret that is not found is not an image that is not found. */
-const startFailures: readonly [pattern: RegExp, code: ReasonCode, what: string][] = [
-  [
-    /matching platform|no matching manifest|exec format error/i,
-    'WRONG_ARCHITECTURE',
-    'The image is built for another CPU architecture',
-  ],
-  [
-    /(secret|ssm|parameter)[\s\S]*(AccessDenied|not authorized)/i,
-    'SECRET_ACCESS_DENIED',
-    'The execution role may not read a secret',
-  ],
-  [
-    /(secret|ssm|parameter)[\s\S]*(NotFound|can't find|invalid (ssm )?param|did not contain json key|marked for deletion)|ResourceNotFound[\s\S]*secret/i,
-    'SECRET_NOT_FOUND',
-    'A secret does not exist',
-  ],
-  [
-    /(pull|registry|ecr)[\s\S]*(i\/o timeout|dial tcp|deadline exceeded|no such host|connection issue|Client\.Timeout|network is unreachable)/i,
-    'REGISTRY_UNREACHABLE',
-    'The task cannot reach the registry',
-  ],
-  [
-    /(pull|registry)[\s\S]*(denied|\b40[13]\b|unauthorized|not authorized|no basic auth)/i,
-    'IMAGE_PULL_DENIED',
-    'The registry refused the pull',
-  ],
-  [/pull[\s\S]*(not found|manifest unknown|does not exist)/i, 'IMAGE_NOT_FOUND', 'The image was not found'],
-  [/capacity is unavailable|RESOURCE:|InsufficientFreeAddresses/i, 'NO_CAPACITY', 'There is no capacity for the task'],
-];
 
 /** Narrows a failure down to its cause. What a hook, an alarm, a gate or a person decided is already the cause. */
 export function diagnose(failure: Failure, clues: Clues): Reason {
@@ -62,6 +32,9 @@ export function diagnose(failure: Failure, clues: Clues): Reason {
 function stallCause({ evidence, service }: Clues): Reason | undefined {
   const said = (pattern: RegExp) => evidence.events.find(({ message }) => pattern.test(message))?.message;
   const unplaced = said(/unable to place a task/i);
+  // The same event also reports a task that could not be pulled or set up.
+  const stated = startFailure(unplaced?.split('Reason:')[1] ?? '');
+  if (stated && stated.code !== 'NO_CAPACITY') return reason(stated.code, `${stated.what}: ${unplaced}`);
   if (unplaced) return reason('NO_CAPACITY', `ECS could not place the new tasks: ${unplaced}`);
   const { minimumHealthyPercent: min = 100, maximumPercent: max = 200 } = service?.deploymentConfiguration ?? {};
   if (!said(/unable to stop or start tasks/i)) return undefined;
@@ -84,9 +57,9 @@ function taskCause(task: StoppedTask, clues: Clues): Reason {
 
   const said = [stoppedReason, culprit?.reason ?? ''];
   if (/OutOfMemory/.test(said.join())) return reason('OUT_OF_MEMORY', `${container} ran out of memory ${where}.`);
-  for (const [pattern, code, what] of startFailures) {
-    const text = said.find((entry) => pattern.test(entry));
-    if (text) return reason(code, `${what} ${where}: ${text}`);
+  for (const text of said) {
+    const known = startFailure(text);
+    if (known) return reason(known.code, `${known.what} ${where}: ${text}`);
   }
   if (clues.evidence.logs.some(({ message }) => /exec format error/.test(message))) {
     return reason('WRONG_ARCHITECTURE', `${container} died with "exec format error" ${where}.`);

@@ -22,15 +22,18 @@ export function logStreamOf(definition: Definition, container: string, taskArn: 
 /** Shorter values, such as ports and flags, are no secrets and would turn up everywhere. */
 const shortestSecret = 6;
 
-/** An app that prints its environment must not get it into history and notifications. */
-export function withoutEnvironment(lines: readonly LogLine[], definition: Definition): LogLine[] {
+/** Puts each environment variable's name in place of its value. */
+export function environmentMask(definition: Definition): (text: string) => string {
   const variables = containersOf(definition)
     .flatMap(({ environment = [] }) => environment)
     .flatMap(({ name, value = '' }) => value.split('\n').map((part) => ({ name, value: part })))
     .filter(({ value }) => value.length >= shortestSecret)
     .sort((a, b) => b.value.length - a.value.length);
-  return lines.map((line) => {
-    const message = variables.reduce((text, { name, value }) => text.split(value).join(`[${name}]`), line.message);
-    return { ...line, message: clip(message.trimEnd(), 400) };
-  });
+  return (text) => variables.reduce((masked, { name, value }) => masked.split(value).join(`[${name}]`), text);
+}
+
+/** An app that prints its environment must not get it into history and notifications. */
+export function withoutEnvironment(lines: readonly LogLine[], definition: Definition): LogLine[] {
+  const mask = environmentMask(definition);
+  return lines.map((line) => ({ ...line, message: clip(mask(line.message).trimEnd(), 400) }));
 }

@@ -7,6 +7,7 @@ import { Refusal } from '../refusal.ts';
 import type { DeployRequest, OneOffTask } from '../request.ts';
 import { containersOf, type Definition, requireContainer } from '../task-definition.ts';
 import { placementOf } from './appspec.ts';
+import { runsOnFargate } from './checks.ts';
 
 const defaultTimeout = '30m';
 const maxOverridesLength = 8192;
@@ -56,7 +57,7 @@ export function planMigrations(
     // A task inherits nothing from its service, and takes a launch type or a strategy but not both.
     placement: {
       networkConfiguration,
-      platformVersion,
+      platformVersion: runsOnFargate({ launchType, capacityProviderStrategy: strategy }) ? platformVersion : undefined,
       ...(strategy?.length ? { capacityProviderStrategy: strategy } : { launchType }),
     },
     declined: 0,

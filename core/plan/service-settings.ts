@@ -16,7 +16,7 @@ function describeCapacity(strategy: CapacityProviderStrategyItem[]): string {
 export function serviceSettings(
   service: Service,
   { desiredCount, capacityProviderStrategy: to }: DeployRequest,
-): Pick<Plan, 'desiredCount' | 'capacity'> & { changes: Change[] } {
+): Pick<Plan, 'desiredCount' | 'desiredCountBefore' | 'capacity'> & { changes: Change[] } {
   if (desiredCount !== undefined && service.schedulingStrategy === 'DAEMON') {
     throw new Refusal('INVALID_REQUEST', 'A daemon service has no desiredCount.', 'Leave it out.');
   }
@@ -29,6 +29,7 @@ export function serviceSettings(
   const changed = (path: string, old: string, next: string): Change => ({ path, kind: 'changed', from: old, to: next });
   return {
     desiredCount: scales ? desiredCount : undefined,
+    desiredCountBefore: scales && desiredCount < (service.desiredCount ?? 0) ? service.desiredCount : undefined,
     capacity: moves ? { from, to } : undefined,
     changes: [
       ...(scales ? [changed('desiredCount', `${service.desiredCount}`, `${desiredCount}`)] : []),

@@ -15,13 +15,21 @@ const privileged = [
   /^containers\.[^.]+\.linuxParameters\.(capabilities\.add|devices)/,
 ];
 
+const refuser =
+  ({ ref }: ListedService) =>
+  (what: string, hint?: string): never => {
+    throw new Refusal('NOT_ALLOWED', `${what} for ${ref.cluster}/${ref.name}.`, hint);
+  };
+
+export function checkFamily(listed: ListedService, trusted: Definition, family: string): void {
+  const allowed = listed.family ?? trusted.family;
+  if (family !== allowed) refuser(listed)(`Family ${family} is not ${allowed}, the one allowed`);
+}
+
 /** Whoever may deploy to a service may run code as that service, and must gain nothing more. */
 export function checkTrust(listed: ListedService, trusted: Definition, wanted: Definition): void {
-  const refuse = (what: string, hint?: string): never => {
-    throw new Refusal('NOT_ALLOWED', `${what} for ${listed.ref.cluster}/${listed.ref.name}.`, hint);
-  };
-  const family = listed.family ?? trusted.family;
-  if (wanted.family !== family) refuse(`Family ${wanted.family} is not ${family}, the one allowed`);
+  const refuse = refuser(listed);
+  checkFamily(listed, trusted, wanted.family ?? '');
 
   for (const field of ['taskRoleArn', 'executionRoleArn'] as const) {
     const role = wanted[field];
@@ -56,6 +64,12 @@ function newSharedMount(trusted: Definition, wanted: Definition): string | undef
     (volume) => volume.host?.sourcePath || Object.keys(volume).some((key) => key.endsWith('Configuration')),
   );
   if (shared.length === 0) return undefined;
+  // A mount names its volume, so giving that name to another volume moves the mount.
+  const renamed = shared.find(
+    ({ name }) =>
+      wanted.volumes?.findIndex((v) => v.name === name) !== trusted.volumes?.findIndex((v) => v.name === name),
+  );
+  if (renamed) return `the name of volume ${renamed.name}`;
   const mountsOf = (definition: Definition) =>
     containersOf(definition).flatMap(({ name, mountPoints = [], volumesFrom = [] }) => [
       ...mountPoints

@@ -22,6 +22,7 @@ export async function enqueue(
   deploy: TargetedRecord,
   request: DeployRequest,
   item: DeployItem,
+  { parked = false } = {},
 ): Promise<TargetedRecord> {
   const { id, target, origin } = deploy;
   const now = Date.now();
@@ -29,7 +30,7 @@ export async function enqueue(
   if (origin.recovers === 'aborted' || item.cancel) {
     return ended(deploy, 'CANCELLED', reason('CANCELLED', 'It was stopped before it was admitted.'), now);
   }
-  const ticket = ticketFor(deploy, request);
+  const ticket = { ...ticketFor(deploy, request), parked };
   const choice = { deployId: id, at: ticket.at, repositories: repositoriesOf(request) };
 
   const turnedAway = (state: ServiceItem): TargetedRecord | undefined => {
@@ -52,8 +53,7 @@ export async function enqueue(
       join(current, ticket),
     );
   });
-  const placed = turnedAway(state) ?? inQueue(deploy, state, item, now);
-  return placed.next === 'plan' ? { ...placed, next: 'proceed' } : placed;
+  return turnedAway(state) ?? inQueue(deploy, state, item, now);
 }
 
 /** What a deploy's place in the queue means for it. */

@@ -1,4 +1,5 @@
 import type { ListedService } from '../../core/catalog.ts';
+import { environmentMask } from '../../core/diagnosis/logs.ts';
 import { milliseconds, minute } from '../../core/duration.ts';
 import { canonicalJson, fingerprint } from '../../core/fingerprint.ts';
 import { networkOf, placementOf, propertiesOf, withCapacity } from '../../core/plan/appspec.ts';
@@ -8,9 +9,11 @@ import { oneOffTasks, planMigrations } from '../../core/plan/migrations.ts';
 import { serviceSettings } from '../../core/plan/service-settings.ts';
 import { reason } from '../../core/reasons.ts';
 import { ended, inPhase, type Plan, paused, type TargetedRecord } from '../../core/record.ts';
+import { Refusal } from '../../core/refusal.ts';
+import type { DeployRequest } from '../../core/request.ts';
 import type { Change } from '../../core/result.ts';
 import { shortName } from '../../core/service.ts';
-import { imagesOf } from '../../core/task-definition.ts';
+import { type Definition, imagesOf } from '../../core/task-definition.ts';
 import { startWatch } from '../../core/verdict/watch.ts';
 import type { Ports } from '../ports.ts';
 import { planAppSpec } from './plan-appspec.ts';
@@ -78,7 +81,8 @@ export async function planDeploy(
   const all = [...changes, ...settings, ...(blueGreen?.changes ?? [])];
   const deploy = { ...turn.deploy, plan, requested: existing, diff: redact(all) };
   const tasks = oneOffTasks(deploy, request, listed);
-  const digest = fingerprint([deploy.id, all, tasks]);
+  const extras = extrasOf(request, definition);
+  const digest = fingerprint([deploy.id, all, tasks, extras]);
   const asItIs = { ...deploy, requested: current.taskDefinition, plan: { ...plan, register: undefined, force: false } };
 
   if (isThere && deploy.action !== 'run') {
@@ -90,12 +94,27 @@ export async function planDeploy(
       return { deploy: adopted(asItIs, standing, now) };
     }
   }
+  if (deploy.settings.verify && changes.length > 0 && scaling.desiredCount === 0) {
+    throw new Refusal(
+      'NOT_ALLOWED',
+      'With a desiredCount of 0, no task would meet the gates.',
+      'Scale in a request of its own.',
+    );
+  }
   const ownFamily = listed?.pattern !== undefined && plan.register !== undefined;
   // Planning again after a migration has run must not run it again.
   const migrations = deploy.migrations?.startedAt
     ? deploy.migrations
     : planMigrations(tasks, { service, definition, plan }, ownFamily);
-  return { deploy: proceeding({ ...deploy, migrations }, now), digest };
+  return { deploy: proceeding({ ...deploy, migrations, diff: redact([...extras, ...all]) }, now), digest };
+}
+
+/** What the request has Slipway do besides, which an approver must see. */
+function extrasOf({ before = [], codeDeploy }: DeployRequest, definition: Definition): Change[] {
+  const mask = environmentMask(definition);
+  const commands = before.map(({ command }, index) => [`before[${index}]`, mask(JSON.stringify(command))]);
+  const named = codeDeploy?.deploymentConfig ? [['codeDeploy.deploymentConfig', codeDeploy.deploymentConfig]] : [];
+  return [...commands, ...named].map(([path = '', to]) => ({ path, kind: 'added', to }));
 }
 
 /** A revision that is asked for by its number is deployed, even if another with the same content is in service. */

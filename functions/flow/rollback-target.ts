@@ -48,17 +48,22 @@ const endOf = ({ result }: DeployItem) => Date.parse(result?.endedAt ?? '');
 /** What was live before a deploy that succeeded, and after it. */
 function wentLive({ deploy, result }: DeployItem): Revision[] {
   const live = result?.taskDefinition.live;
-  if (!live || result.outcome !== 'SUCCEEDED' || deploy.action === 'run') return [];
+  if (!live || result.outcome !== 'SUCCEEDED' || deploy.action === 'run' || deploy.lockedAt === undefined) return [];
   const previous = deploy.plan?.previous;
   return [...(previous ? [previous] : []), { taskDefinition: live, digests: deploy.restoring?.digests ?? {} }];
 }
 
 async function revisionOfDeploy({ store, deploy }: Turn, id: string, history: DeployItem[]): Promise<Revision> {
-  const { result } = (await store.get(keys.deploy(deploy.target, id))) ?? {};
+  const item = await store.get(keys.deploy(deploy.target, id));
+  const result = item?.result;
   if (!result) throw new Refusal('DEPLOY_NOT_FOUND', `Service ${deploy.target.name} has no finished deploy ${id}.`);
   const { live } = result.taskDefinition;
   if (!isSuccess(result.outcome) || !live) {
     throw new Refusal('NO_ROLLBACK_TARGET', `Deploy ${id} ended ${result.outcome}, so it left no good revision.`);
+  }
+  // A dry run, a watch or a one-off task only saw what happened to be live, which may since have failed its gates.
+  if (item.deploy.lockedAt === undefined || item.deploy.action === 'run') {
+    throw new Refusal('NO_ROLLBACK_TARGET', `${id} deployed nothing, so it left no revision to go back to.`);
   }
   // The deploy that replaced it noted the digests behind its tags.
   const replaced = history.map((item) => item.deploy.plan?.previous).find((entry) => entry?.taskDefinition === live);

@@ -6,9 +6,9 @@ import { placementOf } from '../../core/plan/appspec.ts';
 import { architectureOf, runsOnFargate } from '../../core/plan/checks.ts';
 import { differences } from '../../core/plan/diff.ts';
 import { ownedImages } from '../../core/plan/pattern.ts';
-import { checkTrust } from '../../core/plan/trust.ts';
+import { checkFamily, checkTrust } from '../../core/plan/trust.ts';
 import type { Revision } from '../../core/record.ts';
-import { shortName } from '../../core/service.ts';
+import { familyOf, shortName } from '../../core/service.ts';
 import {
   assignImages,
   type Definition,
@@ -100,6 +100,9 @@ async function requested(ports: WantedPorts, turn: Turn, sources: Sources): Prom
   const pattern = deploy.origin.pattern ?? (given ? undefined : listed?.pattern);
   const patternName = deploy.origin.pattern?.taskDefinition ?? pattern?.family;
   const name = typeof given === 'string' ? given : patternName;
+  // Before it is read, so that no message can tell of another family's containers.
+  if (ports.config.enforced && listed && typeof given === 'string')
+    checkFamily(listed, inService.definition, familyOf(given));
   const base = name ? await requireRevision(ports, turn, name) : inService;
 
   let start = typeof given === 'object' ? withTagsOf(normalizeTaskDefinition(given), base.definition) : base.definition;

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { startFailure } from '../../core/diagnosis/start-failures.ts';
 import { faults, simulate, sleep, until } from '../support/index.ts';
 import { deregister, inDirect, register, reverted, revision, stage, update } from './situation.ts';
 
@@ -78,6 +79,21 @@ describe('the cause', () => {
     expect(Buffer.byteLength(JSON.stringify(result))).toBeLessThan(32_768);
     expect(result.evidence.logs.at(-1).message).toMatch(/^49 /);
   });
+});
+
+const setUp = 'ResourceInitializationError: unable to pull secrets or registry auth:';
+it.each([
+  [
+    `${setUp} unable to retrieve ecr registry auth: AccessDeniedException on ecr:GetAuthorizationToken`,
+    'IMAGE_PULL_DENIED',
+  ],
+  [`${setUp} unable to retrieve ecr registry auth: dial tcp 10.0.0.1:443: i/o timeout`, 'REGISTRY_UNREACHABLE'],
+  [`${setUp} There is a connection issue between the task and AWS Secrets Manager.`, 'SECRET_UNREACHABLE'],
+  [`${setUp} unable to retrieve secrets from ssm: invalid ssm parameters: /web/denied`, 'SECRET_NOT_FOUND'],
+  ['CannotPullContainerError: failed to resolve ref example.org/secret-denied:403: not found', 'IMAGE_NOT_FOUND'],
+  ['Essential container in task exited', undefined],
+])('%s is %s', (said, code) => {
+  expect(startFailure(said)?.code).toBe(code);
 });
 
 inDirect('the timeline runs from provisioning to draining without a gap', async (t) => {

@@ -255,14 +255,13 @@ describe('a request that goes beyond the config', () => {
       const own = sandbox.createService({ service: 'web' });
       const slipway = await stack({ services: [listed('web', { approval: { timeout: '1m' } })] });
       const image = sandbox.pushImage({ repository: 'web', tag: 'v2' }).uri;
-      // A dry run ends well with the old revision live, so that is what going back to it means.
-      for (const [route, body, outcome] of [
-        ['deployments', {}, 'REJECTED'],
-        ['deployments', { dryRun: true }, 'UNCHANGED'],
-        ['run', task, 'REJECTED'],
+      for (const [route, body] of [
+        ['deployments', {}],
+        ['deployments', { dryRun: true }],
+        ['run', task],
       ]) {
         const { id } = await throughApi(slipway, route, { image, ...body });
-        expect((await throughApi(slipway, 'rollback', { deployId: id })).outcome).toBe(outcome);
+        expect((await throughApi(slipway, 'rollback', { deployId: id })).outcome).toBe('REJECTED');
       }
       expect(liveDigest(sandbox)).toBe(own.digest);
     }));

@@ -1,0 +1,33 @@
+import { formatDuration, minute } from '../../core/duration.ts';
+import { reason } from '../../core/reasons.ts';
+import { ended, type TargetedRecord } from '../../core/record.ts';
+import { planFor, type Standing } from './standing.ts';
+import type { Turn } from './step.ts';
+
+/** Waits for what is under way to settle, or, for an urgent request, has CodeDeploy end it. */
+export function whileBusy({ deploy: before, request }: Turn, standing: Standing, busy: string): TargetedRecord {
+  const now = Date.now();
+  const { activeId, service } = standing;
+  const deploy = { ...before, plan: planFor(standing, now) };
+  const { onlyIfLive } = deploy.origin;
+  const isUrgent = request.replace || (deploy.action === 'rollback' && (onlyIfLive ?? deploy.live) === deploy.live);
+  if (isUrgent && activeId && (deploy.displacing?.id !== activeId || !deploy.displacing.done)) {
+    const hasShifted = service.taskSets?.some((set) => set.status === 'PRIMARY' && set.externalId === activeId);
+    const by = hasShifted && deploy.action !== 'rollback' ? 'end-wait' : 'stop';
+    // Once a rollback has stopped something, what is in the way is the undoing that it asked for.
+    if (deploy.displacing?.by !== 'stop' || !deploy.displacing.done) {
+      return {
+        ...deploy,
+        displacing: { id: activeId, by },
+        next: 'continue',
+        message: `Ending deployment ${activeId}.`,
+      };
+    }
+  }
+  const limitMs = deploy.settings.timeoutMs + (deploy.plan.group?.terminationWaitMinutes ?? 0) * minute;
+  const waitedMs = now - deploy.phaseSince;
+  if (waitedMs < limitMs) {
+    return { ...deploy, next: waitedMs > 30 * minute ? 'long-wait' : 'wait', message: `Waiting, because ${busy}.` };
+  }
+  return ended(deploy, 'TIMED_OUT', reason('SERVICE_BUSY', `After ${formatDuration(waitedMs)}, ${busy}.`), now);
+}

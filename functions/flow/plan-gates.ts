@@ -1,0 +1,79 @@
+import type { ListedService } from '../../core/catalog.ts';
+import { milliseconds } from '../../core/duration.ts';
+import type { ServiceItem } from '../../core/items.ts';
+import { park } from '../../core/queue.ts';
+import { reason } from '../../core/reasons.ts';
+import { ended, inPhase, type TargetedRecord } from '../../core/record.ts';
+import { Refusal } from '../../core/refusal.ts';
+import type { Ports } from '../ports.ts';
+import { announce } from './announce.ts';
+import { enqueue } from './enqueue.ts';
+import { changeQueue, type OperatorPorts } from './operator.ts';
+import type { Planned } from './plan-deploy.ts';
+import type { Turn } from './step.ts';
+
+type GatePorts = OperatorPorts & Pick<Ports, 'notifier'>;
+
+const defaultApprovalTimeout = '24h';
+
+/** Lets a plan go ahead, or holds it for a person. */
+export async function throughGates(
+  ports: GatePorts,
+  turn: Turn,
+  planned: Planned,
+  listed?: ListedService,
+): Promise<TargetedRecord> {
+  const { deploy, digest } = planned;
+  if (deploy.verdict) return deploy;
+  if (digest && turn.request.dryRun) return ended(deploy, 'UNCHANGED', reason('DRY_RUN'), Date.now());
+  const asking = askingApproval(turn, planned, listed);
+  if (asking) {
+    await changeQueue(ports, deploy.target, deploy.id, (state) => park(state, deploy.id));
+    return asking;
+  }
+  if (deploy.announced || (!digest && !deploy.rollout)) return deploy;
+  await announce(ports, turn, 'Deploy Started', deploy);
+  return { ...deploy, announced: true };
+}
+
+/**
+ * An urgent request joins the queue only now that it has passed its checks, and pushes nothing aside until it is
+ * approved. Otherwise a typo in a fix would leave the deploy that it replaces with nobody watching.
+ */
+export async function afterVetting(
+  ports: GatePorts,
+  turn: Turn,
+  planned: Planned,
+  { listed, state }: { listed?: ListedService; state?: ServiceItem },
+): Promise<TargetedRecord> {
+  const asking = askingApproval(turn, planned, listed);
+  // Behind another rollback, what to go back to depends on where that one ends.
+  const isSecond = [state?.holder, ...(state?.queue ?? [])].some(
+    (ticket) => ticket?.kind === 'rollback' && ticket.id !== turn.deploy.id,
+  );
+  const vetted = { ...turn.deploy, vetting: undefined, restoring: isSecond ? undefined : turn.deploy.restoring };
+  const queued = await enqueue(ports, vetted, turn.request, turn.item, { parked: asking !== undefined });
+  return asking && !queued.verdict ? { ...asking, vetting: undefined } : queued;
+}
+
+function askingApproval(
+  { item }: Turn,
+  { deploy, digest }: Planned,
+  listed?: ListedService,
+): TargetedRecord | undefined {
+  const { origin, action } = deploy;
+  if (!digest || !listed?.approval || action === 'rollback' || origin.skip?.includes('approval')) return undefined;
+  if (item.decisions?.some(({ question, approved }) => approved && question === digest)) return undefined;
+  if (origin.via === 'direct') {
+    throw new Refusal('NEEDS_STACK', 'The config asks for an approval, which needs the stack.');
+  }
+  if (origin.cannotWait) throw new Refusal('GATE_CLOSED', `Deploys to ${deploy.target.name} need an approval.`);
+
+  const now = Date.now();
+  const question = { key: digest, expiresAt: now + milliseconds(listed.approval.timeout ?? defaultApprovalTimeout) };
+  const message = item.decisions?.length
+    ? 'The diff has changed. Waiting for approval again.'
+    : 'Waiting for approval.';
+  // Poll announces it, once the question is stored and can be answered.
+  return { ...inPhase(deploy, 'approval', now), question, message, next: 'pause', pauseSeconds: 1 };
+}
