@@ -1,4 +1,4 @@
-import { Duration, RemovalPolicy } from 'aws-cdk-lib';
+import { Duration, RemovalPolicy, Validations } from 'aws-cdk-lib';
 import { Architecture, Code, type ILayerVersion, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
@@ -6,6 +6,7 @@ import type { StackEnvironment } from '../core/stack-environment.ts';
 import { functions } from '../core/wiring.ts';
 import { functionRole } from './access/function-role.ts';
 import type { Inside } from './access/stack-rights.ts';
+import { ignoreInCfnLint } from './cfn-lint.ts';
 import { constructId, type DeployedFunction, physicalName } from './names.ts';
 import { bundleFolder } from './package-files.ts';
 
@@ -30,7 +31,7 @@ export function createFunctions(parent: Construct, settings: FunctionSettings) {
     const logGroup = createLogGroup(scope, `/aws/lambda/${functionName}`);
     const handler = new LambdaFunction(scope, 'Function', {
       functionName,
-      runtime: Runtime.NODEJS_26_X,
+      runtime: Runtime.NODEJS_24_X,
       architecture: Architecture.ARM_64,
       code: Code.fromAsset(bundleFolder(name)),
       handler: 'index.handler',
@@ -41,6 +42,13 @@ export function createFunctions(parent: Construct, settings: FunctionSettings) {
       layers: [settings.configLayer],
       environment: { ...settings.environment, SLIPWAY_FUNCTION: name },
     });
+    Validations.of(handler).acknowledge({
+      id: 'AwsSolutions-L1',
+      reason:
+        "It is the newest runtime that cfn-lint's CloudFormation schemas accept, and is chosen with each release.",
+    });
+    // CDK makes a function depend on its role although it also refers to it.
+    ignoreInCfnLint(handler, 'W3005');
     return [name, handler];
   });
   return Object.fromEntries(entries) as Record<DeployedFunction, LambdaFunction>;

@@ -73,7 +73,7 @@ export class Slipway extends SlipwayBase {
   readonly table: Table;
   /** Gets an event when a deploy starts, waits for approval and ends. */
   readonly bus: EventBus;
-  /** Gets the same as readable text. */
+  /** Gets each result as readable text. */
   readonly topic: Topic;
   /** Gets the alarms. */
   readonly alarmTopic: Topic;

@@ -21,11 +21,11 @@ export function createStateMachines(
     const stateMachineName = physicalName(installation, name);
     const machine = new StateMachine(scope, 'Machine', {
       stateMachineName,
-      definitionBody: DefinitionBody.fromString(definition),
-      definitionSubstitutions: {
-        partition: Aws.PARTITION,
-        ...Object.fromEntries(invoked.map(([functionName, { functionArn }]) => [functionName, functionArn])),
-      },
+      // Not a substitution, because linters judge a resource's ARN before those are made.
+      definitionBody: DefinitionBody.fromString(definition.replace(/\$\{partition\}/g, () => Aws.PARTITION)),
+      definitionSubstitutions: Object.fromEntries(
+        invoked.map(([functionName, { functionArn }]) => [functionName, functionArn]),
+      ),
       logs: {
         // Under this prefix a group does not count against the size of the account's log resource policy.
         destination: createLogGroup(scope, `/aws/vendedlogs/states/${stateMachineName}`),

@@ -1,6 +1,7 @@
 import { Annotations, Validations } from 'aws-cdk-lib';
 import { ManagedPolicy, Role, type RoleProps } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
+import { ignoreInCfnLint } from '../cfn-lint.ts';
 import type { Reach } from './service-rights.ts';
 import { documentOf, pack, type Statement } from './statements.ts';
 import { widen } from './widen.ts';
@@ -12,6 +13,8 @@ import { widen } from './widen.ts';
 const policySizes = [8000, 6144, 6144, 6144];
 const limits = [Number.POSITIVE_INFINITY, 256, 128, 64, 32, 16, 8, 4, 2, 1];
 const roleCharactersKept = 4;
+/** In AWS's authorization reference, and not yet in cfn-lint's list of actions. */
+const newerThanCfnLint = 'ecs:ContinueServiceDeployment';
 
 /** A role with the narrowest form of its statements that IAM has room for. */
 export function fittedRole(
@@ -21,13 +24,17 @@ export function fittedRole(
 ): Role {
   const { policies, widened } = narrowest(statementsWith);
   const [inline = [], ...managed] = policies;
+  const managedPolicies = managed.map(
+    (statements, index) => new ManagedPolicy(scope, `Policy${index + 2}`, { document: documentOf(statements) }),
+  );
   const role = new Role(scope, 'Role', {
     ...props,
     inlinePolicies: inline.length > 0 ? { Slipway: documentOf(inline) } : {},
-    managedPolicies: managed.map(
-      (statements, index) => new ManagedPolicy(scope, `Policy${index + 2}`, { document: documentOf(statements) }),
-    ),
+    managedPolicies,
   });
+  for (const [index, holder] of [role, ...managedPolicies].entries()) {
+    if (policies[index]?.some(({ Action }) => Action.includes(newerThanCfnLint))) ignoreInCfnLint(holder, 'W3037');
+  }
   for (const [kind, patterns] of widened) {
     const shown = `${patterns.slice(0, 3).join(', ')}${patterns.length > 3 ? ` and ${patterns.length - 3} more` : ''}`;
     const message = `IAM has no room to name all ${kind}, so this role's policy has patterns: ${shown}.`;
@@ -59,7 +66,7 @@ function narrowest(statementsWith: (fit: Reach['fit']) => Statement[]) {
   }
   throw new Error(
     "The config's services have more roles, accounts or regions than an IAM policy can name, and their names do not " +
-      'begin alike. Set passRoles to a few patterns that cover the roles, such as ["ecs/*"], or split the config.',
+      'begin or end alike. Set passRoles to a few patterns that cover the roles, such as ["ecs/*"], or split the config.',
   );
 }
 
@@ -76,6 +83,7 @@ function merge(statements: readonly Statement[]): Statement[] {
 
 /** Drops what a pattern for a whole type of resource already covers. */
 function withoutCovered(resources: string[]): string[] {
-  const stems = resources.flatMap((arn) => /^(arn:.+?:[a-z-]+[:/])\*(?:\/\*)?$/.exec(arn)?.[1] ?? []);
-  return resources.filter((arn) => !stems.some((stem) => arn.startsWith(stem) && arn[stem.length] !== '*'));
+  const whole = resources.filter((arn) => /^arn:.+:[a-z-]+\/\*$|:deploymentgroup:\*\/\*$|:application:\*$/.test(arn));
+  const isCovered = (arn: string) => whole.some((it) => it !== arn && arn.startsWith(it.slice(0, it.indexOf('*'))));
+  return resources.filter((arn) => !isCovered(arn));
 }

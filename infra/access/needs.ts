@@ -24,6 +24,8 @@ const createDeployment = [
   'codedeploy:GetDeploymentConfig',
   'codedeploy:GetApplicationRevision',
   'codedeploy:RegisterApplicationRevision',
+  // CodeDeploy asks for it of a deployment that overrides the group's alarms, as a rollback does.
+  'codedeploy:UpdateDeploymentGroup',
 ] as const;
 /** A write without a client token first looks for what an earlier attempt did. */
 const updateService = ['ecs:DescribeServices', 'ecs:UpdateService', ...pastDeployments, 'iam:PassRole'] as const;
@@ -60,7 +62,7 @@ export const needs: Record<DeployedFunction, readonly Right[]> = {
     'ecr:GetDownloadUrlForLayer',
   ],
   register: [...serviceStep, ...register],
-  'run-task': [...serviceStep, 'ecs:DescribeServices', 'ecs:DescribeTaskDefinition', 'ecs:RunTask', 'iam:PassRole'],
+  'run-task': [...serviceStep, 'ecs:DescribeTaskDefinition', 'ecs:RunTask', 'iam:PassRole'],
   'update-service': [...serviceStep, ...updateService, ...readTasks, 'ecs:DescribeTaskDefinition'],
   'create-deployment': [
     ...serviceStep,
@@ -125,13 +127,7 @@ export const needs: Record<DeployedFunction, readonly Right[]> = {
   record: [...updateItems, 'dynamodb:Query listings', 'states:SendTaskSuccess'],
   notify: [...idempotency, 'events:PutEvents'],
   wake: [...updateItems, 'dynamodb:Query', 'states:SendTaskSuccess'],
-  recover: [
-    ...updateItems,
-    ...readConfig,
-    'dynamodb:DeleteItem',
-    'states:StartExecution deploy',
-    'states:DescribeExecution deploy',
-  ],
+  recover: [...updateItems, ...readConfig, 'states:StartExecution deploy', 'states:DescribeExecution deploy'],
   api: [
     ...serviceStep,
     ...startReleases,

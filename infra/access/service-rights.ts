@@ -169,6 +169,7 @@ export const serviceRights = {
     Condition: { StringEquals: { 'iam:PassedToService': ['ecs-tasks.amazonaws.com', 'ecs.amazonaws.com'] } },
   }),
   'codedeploy:CreateDeployment': codeDeploy('deploymentgroup'),
+  'codedeploy:UpdateDeploymentGroup': codeDeploy('deploymentgroup'),
   'codedeploy:RegisterApplicationRevision': codeDeploy('application'),
   'codedeploy:GetDeploymentConfig': (reach) => everywhere(reach, 'codedeploy', 'deploymentconfig:*'),
   // A service does not name its group, so finding it means reading others.
