@@ -12,11 +12,14 @@ import { type Account, clientConfig, openAccount } from './account.ts';
 import type { ServiceOptions, StackOptions } from './options.ts';
 import type { Session } from './session.ts';
 
-export function needsStack(what: string): Refusal {
+export function needsStack(
+  what: string,
+  fix = 'Run slipway init and slipway install, then leave out --direct.',
+): Refusal {
   return new Refusal(
     'NEEDS_STACK',
     `${what} needs the installed stack: direct mode keeps no queue or history, and ends with its process.`,
-    'Run slipway init and slipway install, then leave out --direct.',
+    fix,
   );
 }
 

@@ -18,7 +18,9 @@ export interface SubmitOptions extends StackOptions, FollowOptions {
 export async function submit(session: Session, request: DeployRequest, options: SubmitOptions): Promise<Ending> {
   const action = request.action ?? 'deploy';
   if (options.direct) {
-    if (action === 'rollback' || action === 'cancel') throw needsStack(`Action "${action}"`);
+    if (action === 'rollback')
+      throw needsStack('A rollback', 'Use slipway deploy --direct --task-definition FAMILY:REVISION.');
+    if (action === 'cancel') throw needsStack('Cancelling');
     if (options.wait === false) throw needsStack('--no-wait');
     if (options.until === 'serving') throw needsStack('--until serving');
     if (options.emergency) throw needsStack('--emergency');

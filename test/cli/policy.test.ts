@@ -20,6 +20,7 @@ const blueGreen = (group = {}) => ({
   controller: 'CODE_DEPLOY',
   deploymentGroup: { application: 'web', name: 'live', ...group },
 });
+const stopFirst = { minimumHealthyPercent: 0, maximumPercent: 100 };
 const verify = { alarms: ['errors'], lambda: 'web-smoke-test' };
 
 /** Deploys that between them make every call that direct mode can, under the policy that the docs give for them. */
@@ -31,6 +32,12 @@ const situations = {
     { service: { strategy: 'BLUE_GREEN' }, behaviour: 'crashing', outcome: 'ROLLED_BACK' },
     { service: tagged, lose: 'UpdateService', outcome: 'SUCCEEDED' },
     { service: tagged, lose: 'RegisterTaskDefinition', outcome: 'SUCCEEDED' },
+    {
+      service: { deploymentConfiguration: stopFirst },
+      rival: 'v1-crashing',
+      request: { replace: true },
+      outcome: 'SUCCEEDED',
+    },
     { service: { service: 'wbe' }, outcome: 'REJECTED' },
     { service: { cluster: 'prd' }, outcome: 'REJECTED' },
   ],
@@ -40,7 +47,7 @@ const situations = {
     { service: blueGreen(), lose: 'CreateDeployment', outcome: 'SUCCEEDED' },
     {
       service: blueGreen({ terminationWaitMinutes: 60 }),
-      rival: true,
+      rival: 'v1b',
       request: { replace: true },
       outcome: 'SUCCEEDED',
     },
@@ -59,7 +66,7 @@ function callsIn({ service, behaviour, lose, rival, request, config, outcome }) 
     sandbox.setFunction('web-smoke-test', () => ({ ok: true }));
     if (lose) sandbox.addFault(faults.loseReply({ operation: lose, times: 1 }));
     if (rival) {
-      sandbox.deploy('prod', 'web', { image: sandbox.pushImage({ repository: 'web', tag: 'rival' }).uri });
+      sandbox.deploy('prod', 'web', { image: sandbox.pushImage({ repository: 'web', tag: rival }).uri });
       await sleep(600);
     }
     const image = sandbox.pushImage({ repository: 'web', tag: 'v2', behaviour }).uri;

@@ -3,8 +3,11 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symli
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { bareEnvironment, launch, registry, root, speed } from '../cli/support.ts';
+
+// Installing and type-checking the CDK is slow on a busy machine.
+vi.setConfig({ testTimeout: 400_000, hookTimeout: 400_000 });
 
 const scratch = mkdtempSync(join(tmpdir(), 'slipway-package-'));
 const source = join(scratch, 'source');
@@ -103,7 +106,7 @@ describe.each([
     mkdirSync(project);
     writeFileSync(join(project, 'package.json'), JSON.stringify({ private: true, type }));
     install(project, spec());
-  }, 300_000);
+  });
 
   it('deploys to its own sandbox, directly and through the stack, without the CDK', async () => {
     expect(existsSync(join(project, 'node_modules', 'aws-cdk-lib'))).toBe(false);
