@@ -183,6 +183,8 @@ export interface DeployRecord {
   /** The rollback's tasks ran other digests than before, so it must be made again, pinned. */
   drifted?: boolean;
   rollback?: Rollback;
+  /** Putting `desiredCountBefore` back, once the earlier revision is live. */
+  countRestore?: 'due' | 'done';
   /** How many wake-ups the last step had seen, so that Wait can tell whether it missed one. */
   wakesSeen: number;
   /** How many looks in a row have lagged behind an event. */

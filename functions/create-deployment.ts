@@ -20,6 +20,7 @@ export function createCreateDeployment(ports: StepPorts & Pick<Ports, 'ecs' | 'c
       deploymentConfig: deploy.action === 'rollback' ? 'CodeDeployDefault.ECSAllAtOnce' : plan.deploymentConfig,
       description: `Slipway deploy ${deploy.id}`,
       autoRollback: deploy.settings.rollback,
+      ignoresAlarms: deploy.action === 'rollback',
       earlierIds: plan.knownIds,
     };
     return writeOnce<TargetedRecord>(turn, 'start', {

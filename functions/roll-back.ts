@@ -1,6 +1,7 @@
 import { StopDeploymentCommand } from '@aws-sdk/client-codedeploy';
 import { StopServiceDeploymentCommand } from '@aws-sdk/client-ecs';
 import { describeServiceDeployment, findServiceDeploymentArn } from '../aws/ecs-service-deployments.ts';
+import { updateService } from '../aws/ecs-services.ts';
 import type { Described } from '../aws/ecs-task-definitions.ts';
 import { errorName, errorText, isDenied, isTransient } from '../aws/errors.ts';
 import { withCapacity } from '../core/plan/appspec.ts';
@@ -15,7 +16,7 @@ import { findEcsDeployment, startEcsDeployment } from './flow/ecs-rollout.ts';
 import { registerOnce } from './flow/register-once.ts';
 import { hasMovedTag, requireRevision } from './flow/revisions.ts';
 import { overtaken, readService, type Started } from './flow/start-rollout.ts';
-import { type StepPorts, step, type Turn } from './flow/step.ts';
+import { insistent, type StepPorts, step, type Turn } from './flow/step.ts';
 import { isInDoubt, writeOnce } from './flow/writes.ts';
 import type { Ports } from './ports.ts';
 
@@ -36,6 +37,7 @@ export function createRollBack(ports: RollBackPorts) {
     const { deploy } = turn;
     const { plan, rollout } = deploy;
     if (!plan?.previous || !rollout) throw new Error('There is nothing to roll back.');
+    if (deploy.countRestore === 'due') return restoreCount(ports, turn, plan);
     const way = { plan, previous: plan.previous, rollout };
 
     const isFirstTry = !deploy.rollback && !deploy.wayBack && !isInDoubt(turn, 'roll-back', 'register-way-back');
@@ -55,6 +57,17 @@ export function createRollBack(ports: RollBackPorts) {
     }
     return deploy.controller === 'ECS' ? redeployInEcs(ports, turn, way) : redeployInCodeDeploy(ports, turn, way);
   });
+}
+
+async function restoreCount(ports: RollBackPorts, turn: Turn, plan: Plan): Promise<TargetedRecord> {
+  const { deploy } = turn;
+  const desiredCount = plan.desiredCountBefore;
+  await insistent(turn, `put the desired count back to ${desiredCount}`, async () => {
+    // Any other count is a later choice, by a person or by auto scaling.
+    if ((await readService(ports, turn)).desiredCount !== plan.desiredCount) return;
+    await updateService(ports.ecs(deploy.target), deploy.target, { desiredCount });
+  });
+  return paused({ ...deploy, countRestore: 'done' }, 1);
 }
 
 /** A deregistered revision cannot be deployed, and a tag that has moved would bring the bad image back. */
@@ -81,9 +94,10 @@ function redeploying(deploy: TargetedRecord, started: Started): TargetedRecord {
   return rollingBack(deploy, { startedAt: now, mode: 'redeploy', watch, pinned: deploy.wayBack !== undefined });
 }
 
-async function revertInEcs(ports: RollBackPorts, turn: Turn, { rollout, previous }: WayBack) {
+async function revertInEcs(ports: RollBackPorts, turn: Turn, { plan, rollout, previous }: WayBack) {
   const { deploy } = turn;
   const ecs = ports.ecs(deploy.target);
+  if (plan.unverified) return undefined;
   if (rollout.completedAt || deploy.failure?.external || rollout.denied?.includes('details')) return undefined;
   try {
     const [serviceDeploymentArn, earlier] = await Promise.all([
@@ -173,6 +187,7 @@ async function redeployInCodeDeploy(ports: RollBackPorts, turn: Turn, { plan, pr
     deploymentConfig: 'CodeDeployDefault.ECSAllAtOnce',
     description: `Slipway rollback of ${deploy.id} to ${shortName(taskDefinition)}`,
     autoRollback: false,
+    ignoresAlarms: true,
     earlierIds: (service.taskSets ?? []).flatMap(({ id, externalId }) =>
       id && (externalId === rollout.id || rollout.earlierIds.includes(id)) ? id : [],
     ),

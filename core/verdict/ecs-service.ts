@@ -1,5 +1,6 @@
 import type { Deployment, Service, ServiceEvent } from '@aws-sdk/client-ecs';
 import type { Controller } from '../record.ts';
+import { stalenessBoundMs } from './limits.ts';
 
 export const timeOf = (date: Date | undefined): number => date?.getTime() ?? 0;
 
@@ -12,6 +13,11 @@ export function controllerOf(service: Service): Controller | undefined {
 export function isDeleted(service: Service | undefined, createdAt?: number): boolean {
   if (!service || (service.status ?? 'ACTIVE') !== 'ACTIVE') return true;
   return createdAt !== undefined && timeOf(service.createdAt) > createdAt;
+}
+
+/** Whether a read that lacks the service may be from before it was created. */
+export function isTooNewToMiss(createdAt: number | undefined, now: number): boolean {
+  return createdAt !== undefined && now - createdAt <= stalenessBoundMs;
 }
 
 export function openDeployments(service: Service): Deployment[] {

@@ -156,7 +156,8 @@ function causeOf(look: EcsLook, ours: Deployment | undefined): Pick<Sighting, 'c
   const { service, detail } = look;
   const said = [detail?.rollback?.reason, detail?.statusReason, failureEvent(look)];
   if (ours?.rolloutState === 'FAILED') said.push(ours.rolloutStateReason);
-  const text = said.filter(Boolean).join(' ');
+  // A service called "webhook" or "alarms" must not be read as the cause.
+  const text = said.join(' ').replace(/\((service|task) [^)]*\)|arn:\S+/g, '');
   const first = said.find(Boolean);
 
   if (detail?.alarms?.status === 'TRIGGERED' || /alarm/i.test(text)) {

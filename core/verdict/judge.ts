@@ -244,6 +244,13 @@ function giveUp<R extends DeployRecord>(deploy: R, failure: Failure, { untouched
   return ended(withWarnings(deploy, warnings), outcome, failure.reason, now);
 }
 
+/** AWS goes back to whatever was in service, and leaves the desired count alone, so there may be more to undo. */
 function wentBack<R extends DeployRecord>(deploy: R, failure: Failure, now: number): R {
+  const { plan, rollback, settings, live } = deploy;
+  const isOnUnverified = plan?.unverified !== undefined && live === plan.unverified && rollback?.mode !== 'redeploy';
+  if (settings.rollback && isOnUnverified) return { ...deploy, next: 'roll-back' };
+  if (plan?.desiredCountBefore !== undefined && deploy.countRestore !== 'done') {
+    return { ...deploy, countRestore: 'due', next: 'roll-back' };
+  }
   return ended(deploy, failure.kind === 'cancel' ? 'CANCELLED' : 'ROLLED_BACK', failure.reason, now);
 }

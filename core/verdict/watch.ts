@@ -118,7 +118,9 @@ function countFailures(watch: Watch, { failedTasks, sighting }: Observation, now
   }
   const fresh = failedTasks.filter(({ taskArn = '' }) => !watch.failed.includes(shortName(taskArn)));
   const failed = [...watch.failed, ...fresh.map(({ taskArn = '' }) => shortName(taskArn))].slice(0, maxFailuresKept);
-  const quiet = fresh.map((task) => quietUntil(task, now));
+  // One crash among tasks that live on is no sign of a loop.
+  const desired = (sighting.counts ?? watch.latest?.counts)?.desired ?? 1;
+  const quiet = failed.length >= Math.min(desired, 2) ? fresh.map((task) => quietUntil(task, now)) : [];
   // A task that is still stopping has no exit code yet, so the stopped ones explain more.
   const telling = failedTasks.toSorted(
     (a, b) => Number(b.lastStatus === 'STOPPED') - Number(a.lastStatus === 'STOPPED'),

@@ -8,7 +8,7 @@ import { appSpecText } from '../../core/plan/appspec.ts';
 import type { DeploymentGroup } from '../../core/record.ts';
 import type { Ports } from '../ports.ts';
 import type { Started } from './start-rollout.ts';
-import type { Turn } from './step.ts';
+import { insistent, type Turn } from './step.ts';
 import { NotYet } from './step-errors.ts';
 
 type CodeDeployPorts = Pick<Ports, 'codeDeploy'>;
@@ -21,6 +21,8 @@ export interface BlueGreen {
   /** There is no client token, so the description is how a deployment is known to be ours. */
   description: string;
   autoRollback: boolean;
+  /** The alarm that calls for a rollback would stop it. */
+  ignoresAlarms: boolean;
   earlierIds: string[];
 }
 
@@ -41,6 +43,7 @@ export async function startBlueGreen(
     'DEPLOYMENT_FAILURE',
     ...(group.hasAlarms ? ['DEPLOYMENT_STOP_ON_ALARM'] : []),
   ]);
+  const overridesAlarms = wanted.ignoresAlarms && group.hasAlarms;
   const command = new CreateDeploymentCommand({
     applicationName: group.application,
     deploymentGroupName: group.name,
@@ -54,10 +57,15 @@ export async function startBlueGreen(
     autoRollbackConfiguration: wanted.autoRollback
       ? { enabled: true, events: [...events] as AutoRollbackEvent[] }
       : undefined,
+    overrideAlarmConfiguration: overridesAlarms ? { enabled: false } : undefined,
   });
   try {
     return startedAs(wanted, (await client.send(sentOnce(command))).deploymentId ?? '');
   } catch (error) {
+    if (overridesAlarms && isDenied(error)) {
+      turn.warnings.push(`Could not override the group's alarms, which may stop the rollback: ${errorText(error)}`);
+      return startBlueGreen(ports, turn, { ...wanted, ignoresAlarms: false });
+    }
     if (errorName(error) !== 'DeploymentLimitExceededException') throw error;
     const blockedBy = /\bd-[A-Z0-9]+\b/i.exec(errorText(error))?.[0];
     if (!blockedBy || Object.keys(turn.item.attempts ?? {}).length === 0) return { blockedBy };
@@ -72,15 +80,16 @@ export async function startBlueGreen(
 
 export async function findBlueGreen(
   ports: CodeDeployPorts,
-  { deploy }: Turn,
+  turn: Turn,
   wanted: BlueGreen,
 ): Promise<Started | undefined> {
+  const { deploy } = turn;
   const client = ports.codeDeploy(deploy.target);
-  const recent = await deploymentsSince(client, wanted.group, deploy.startedAt - minute).catch((error: unknown) =>
-    // Sending it again finds it too, for as long as it holds the group.
-    isDenied(error) ? [] : Promise.reject(error),
+  // Without the list, sending it again finds it too, for as long as it holds the group.
+  const recent = await insistent(turn, "list the group's deployments", () =>
+    deploymentsSince(client, wanted.group, deploy.startedAt - minute),
   );
-  const ours = recent.find(
+  const ours = recent?.find(
     ({ description, creator }) => description === wanted.description && creator !== 'codeDeployRollback',
   );
   return ours?.deploymentId ? startedAs(wanted, ours.deploymentId, ours.createTime?.getTime()) : undefined;

@@ -3,11 +3,10 @@ import { pastServiceDeployments } from '../../aws/ecs-service-deployments.ts';
 import { type ServiceChange, updateService } from '../../aws/ecs-services.ts';
 import { findTaskDefinition } from '../../aws/ecs-task-definitions.ts';
 import { serviceTasks } from '../../aws/ecs-tasks.ts';
-import { isDenied } from '../../aws/errors.ts';
 import { asOf, primaryOf, timeOf } from '../../core/verdict/ecs-service.ts';
 import type { Ports } from '../ports.ts';
 import { readService, type Started } from './start-rollout.ts';
-import type { Turn } from './step.ts';
+import { insistent, type Turn } from './step.ts';
 import { explainingDenial } from './writes.ts';
 
 type EcsPorts = Pick<Ports, 'ecs'>;
@@ -52,9 +51,9 @@ export async function findEcsDeployment(
   const listed = first((service.deployments ?? []).map((entry) => ({ ...entry, createdAt: timeOf(entry.createdAt) })));
   if (listed || asOf(service) <= before.until) return listed;
 
-  const past = await pastServiceDeployments(ecs, target, {
-    since: Math.max(before.until, turn.deploy.startedAt),
-  }).catch((error: unknown) => (isDenied(error) ? undefined : Promise.reject(error)));
+  const past = await insistent(turn, "read the service's earlier deployments", () =>
+    pastServiceDeployments(ecs, target, { since: Math.max(before.until, turn.deploy.startedAt) }),
+  );
   if (past) return first(past);
   const stopped = await serviceTasks(ecs, target, 'STOPPED');
   return first(

@@ -5,8 +5,9 @@ import { describeService } from '../../aws/ecs-services.ts';
 import { serviceTasks } from '../../aws/ecs-tasks.ts';
 import { errorName, errorText, httpStatus, isCredentialsError, isTransient } from '../../aws/errors.ts';
 import { targetHealth } from '../../aws/target-groups.ts';
+import { minute } from '../../core/duration.ts';
 import { sightCodeDeploy } from '../../core/verdict/codedeploy-sighting.ts';
-import { asOf, isDeleted, timeOf } from '../../core/verdict/ecs-service.ts';
+import { asOf, isDeleted, isTooNewToMiss, timeOf } from '../../core/verdict/ecs-service.ts';
 import { sightEcs } from '../../core/verdict/ecs-sighting.ts';
 import { shiftsTraffic } from '../../core/verdict/ecs-stages.ts';
 import { isOverdue } from '../../core/verdict/judge.ts';
@@ -47,6 +48,8 @@ export class Observer {
     const { target, plan } = this.turn.deploy;
     try {
       const service = await describeService(this.ports.ecs(target), target);
+      if (!service && isTooNewToMiss(plan?.serviceCreatedAt, Date.now()))
+        return this.only({ sighting: { state: 'unseen' } });
       if (!service || isDeleted(service, plan?.serviceCreatedAt)) return this.only({ sighting: { state: 'deleted' } });
       const sighting = await this.sight(service);
       const scan = await this.scan(service, sighting, isHinted);
@@ -190,7 +193,9 @@ export class Observer {
     if (controller === 'CODE_DEPLOY' && rollback.mode === 'native') return false;
     const isBack = state === (rollback.mode === 'native' ? 'reverted' : 'completed');
     const list = () => serviceTasks(this.ports.ecs(target), target, 'RUNNING', 100);
-    const running = isBack ? await this.unlessRefused('tasks', 'list tasks', list) : [];
+    // A passing fault costs this look, so that the digests are checked. A lasting one must not cost the verdict.
+    const isLasting = Date.now() - (this.watch.unseenSince ?? Date.now()) >= minute;
+    const running = isBack ? await this[isLasting ? 'evidence' : 'unlessRefused']('tasks', 'list tasks', list) : [];
     const tasks = [...failedTasks, ...(running ?? []).filter(({ startedBy }) => startedBy === owner)];
     // A task that failed before it had pulled shows no digest, and the tag may be why it failed.
     const isSuspect = (task: Task) => ranOtherDigests(task, digests) || task.stopCode === 'TaskFailedToStart';

@@ -5,10 +5,18 @@ import { reason } from '../../core/reasons.ts';
 import { ended, inPhase, type Plan, type TargetedRecord } from '../../core/record.ts';
 import { Refusal } from '../../core/refusal.ts';
 import { shortName } from '../../core/service.ts';
-import { controllerOf, isDeleted, liveRevision, primaryOf, timeOf } from '../../core/verdict/ecs-service.ts';
+import {
+  controllerOf,
+  isDeleted,
+  isTooNewToMiss,
+  liveRevision,
+  primaryOf,
+  timeOf,
+} from '../../core/verdict/ecs-service.ts';
 import { startWatch, type Watch } from '../../core/verdict/watch.ts';
 import type { Ports } from '../ports.ts';
 import type { Turn } from './step.ts';
+import { NotYet } from './step-errors.ts';
 
 export type Started = Pick<Watch, 'id' | 'taskDefinition' | 'createdAt' | 'earlierIds' | 'countFrom'>;
 
@@ -23,6 +31,8 @@ export function planned({ deploy }: Turn): { plan: Plan; requested: string } {
 
 export async function readService(ports: Pick<Ports, 'ecs'>, { deploy }: Turn): Promise<Service> {
   const service = await describeService(ports.ecs(deploy.target), deploy.target);
+  if (!service && isTooNewToMiss(deploy.plan?.serviceCreatedAt, Date.now()))
+    throw new NotYet('ECS does not show the service yet.');
   if (!service || isDeleted(service, deploy.plan?.serviceCreatedAt)) {
     throw new Refusal('SERVICE_DELETED', `Service ${deploy.target.name} was deleted during the deploy.`);
   }

@@ -12,6 +12,7 @@ import { formatDuration, hour, second } from '../../core/duration.ts';
 import { type Reason, reason } from '../../core/reasons.ts';
 import { ended, hasActed, paused, type TargetedRecord, withWarnings } from '../../core/record.ts';
 import { Refusal } from '../../core/refusal.ts';
+import { stalenessBoundMs } from '../../core/verdict/limits.ts';
 import type { Turn } from './step.ts';
 
 /** Another execution has taken the deploy over. */
@@ -38,7 +39,7 @@ export function afterError(turn: Turn, error: unknown): TargetedRecord {
   const now = Date.now();
   // The store is at fault, not the deploy: the machine retries, and recovery takes over from there.
   if (deploy.verdict) throw error;
-  if (error instanceof NotYet || isTransient(error)) return inTrouble(deploy, error, now);
+  if (error instanceof NotYet || isTransient(error)) return inTrouble(turn, error, now);
 
   const why = error instanceof Refusal ? error.reason : refusalBy(error);
   if (!why) throw new Defect(`${errorName(error)}: ${errorText(error)}`, { cause: error });
@@ -51,7 +52,7 @@ export function afterError(turn: Turn, error: unknown): TargetedRecord {
   return ended(deploy, hasActed(deploy) || deploy.registered.length > 0 ? 'FAILED' : 'REJECTED', why, now);
 }
 
-function inTrouble(deploy: TargetedRecord, error: unknown, now: number): TargetedRecord {
+function inTrouble({ deploy, item }: Turn, error: unknown, now: number): TargetedRecord {
   const { troubleSince = now, retries, settings, origin } = deploy;
   const troubledMs = now - troubleSince;
   const message = `AWS has not answered for ${formatDuration(troubledMs)}: ${errorText(error)}`;
@@ -61,12 +62,15 @@ function inTrouble(deploy: TargetedRecord, error: unknown, now: number): Targete
   }
   // A thousand deploys at once queue for one RegisterTaskDefinition a second, and queueing does not count.
   const isQueueing = origin.via !== 'direct' && !deploy.rollout && isThrottle(error);
-  const patienceMs = Math.max(settings.timeoutMs, isQueueing ? hour : 0);
-  if (troubledMs > patienceMs && !(error instanceof NotYet)) {
+  const isStale = error instanceof NotYet;
+  const patienceMs = Math.max(settings.timeoutMs, isQueueing ? hour : 0, isStale ? 2 * stalenessBoundMs : 0);
+  // A write in doubt is settled within the staleness bound, and must not be left unsettled.
+  const isSettlingWrite = isStale && Object.values(item.attempts ?? {}).some((at) => now - at <= 2 * stalenessBoundMs);
+  if (troubledMs > patienceMs && !isSettlingWrite) {
     return ended({ ...deploy, live: null }, 'TIMED_OUT', reason('AWS_UNAVAILABLE', message), now);
   }
   // A rollback asks again soon, so that it gets ahead of the deploys that it shares a rate limit with.
-  const isUrgent = deploy.failure !== undefined || deploy.action === 'rollback' || error instanceof NotYet;
+  const isUrgent = deploy.failure !== undefined || deploy.action === 'rollback' || isStale;
   const ceiling = Math.min(2 ** retries, isUrgent && retries < 60 ? 2 : longestPauseSeconds);
   const retrying = { ...deploy, retries: retries + 1, troubleSince, message: `Trying again: ${errorText(error)}` };
   return paused(retrying, Math.random() * ceiling);

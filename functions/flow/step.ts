@@ -1,5 +1,5 @@
 import type { Logger } from '@aws-lambda-powertools/logger';
-import { errorText, isTransient } from '../../aws/errors.ts';
+import { errorText, isThrottle, isTransient } from '../../aws/errors.ts';
 import { minute } from '../../core/duration.ts';
 import { type DeployItem, keys } from '../../core/items.ts';
 import { splitInput } from '../../core/origin.ts';
@@ -112,14 +112,36 @@ export async function optional<T>(turn: Turn, what: string, call: () => Promise<
   }
 }
 
-const patientRetries = 5;
+const patientRetries = { throttled: 5, failing: 2 };
+const longestInsistenceMs = 3 * minute;
 
 /** Like `optional`, for a call whose answer would change the plan: a passing fault is first waited out. */
 export function preferred<T>(turn: Turn, what: string, call: () => Promise<T>): Promise<T | undefined> {
   const { retries, troubleSince = Date.now(), settings } = turn.deploy;
-  const isPatient = retries < patientRetries && Date.now() - troubleSince < settings.timeoutMs / 4;
+  const hasTime = Date.now() - troubleSince < settings.timeoutMs / 4;
+  return optionalUnless(
+    turn,
+    what,
+    call,
+    (error) => hasTime && retries < patientRetries[isThrottle(error) ? 'throttled' : 'failing'],
+  );
+}
+
+/** Like `preferred`, for the best way to find a write that is in doubt: only a lasting fault makes it give way. */
+export function insistent<T>(turn: Turn, what: string, call: () => Promise<T>): Promise<T | undefined> {
+  const { troubleSince = Date.now(), settings } = turn.deploy;
+  const hasTime = Date.now() - troubleSince < Math.min(longestInsistenceMs, settings.timeoutMs / 2);
+  return optionalUnless(turn, what, call, () => hasTime);
+}
+
+function optionalUnless<T>(
+  turn: Turn,
+  what: string,
+  call: () => Promise<T>,
+  isWorthWaiting: (error: unknown) => boolean,
+) {
   return call().catch((error: unknown) => {
-    if (isPatient && isTransient(error)) throw error;
+    if (isTransient(error) && isWorthWaiting(error)) throw error;
     return optional(turn, what, () => Promise.reject<T>(error));
   });
 }

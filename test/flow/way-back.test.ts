@@ -1,0 +1,69 @@
+import { describe, expect } from 'vitest';
+import { faults, until } from '../support/index.ts';
+import { create, inDirect, revision, situation, succeeded, update } from './situation.ts';
+
+describe.each([
+  ['Slipway rolls back', {}],
+  ['the circuit breaker rolls back', { breaker: true, loadBalancer: true }],
+  ['CodeDeploy rolls back', { controller: 'CODE_DEPLOY' }],
+])('when %s', (_title, options) => {
+  const request = (t) => ({ image: t.push('crashing'), desiredCount: 2, maxFailedTasks: options.breaker ? 50 : 3 });
+
+  situation('a desired count that the request lowered is put back', async (t) => {
+    t.service({ ...options, desiredCount: 6 });
+    const { outcome } = await t.deploy(request(t));
+    expect([outcome, t.truth().live, t.truth().desiredCount]).toEqual(['ROLLED_BACK', revision(1), 6]);
+  });
+
+  inDirect('a count that someone has set since stands', async (t) => {
+    t.service({ ...options, desiredCount: 6 });
+    const running = t.deploy(request(t));
+    await until(() => t.truth().deployments.length > 1);
+    t.sandbox.scale('default', 'web', 3);
+    expect([(await running).outcome, t.truth().desiredCount]).toEqual(['ROLLED_BACK', 3]);
+  });
+});
+
+describe("while the group's alarm fires", () => {
+  async function alarmed(t) {
+    t.service({ controller: 'CODE_DEPLOY', deploymentGroup: { alarms: ['errors'] } });
+    for (const tag of ['v2', 'v3']) await t.deploy({ image: t.push('healthy', { tag }) });
+    t.sandbox.setAlarm('errors', 'ALARM');
+  }
+
+  situation('a rollback goes through', async (t) => {
+    await alarmed(t);
+    expect([(await t.deploy({ action: 'rollback' })).outcome, t.truth().live]).toEqual(['SUCCEEDED', revision(2)]);
+  });
+
+  situation('a deploy is stopped', async (t) => {
+    await alarmed(t);
+    const { reason } = await t.deploy({ image: t.push('healthy', { tag: 'v4' }) });
+    expect([reason.code, t.truth().live]).toEqual(['ALARM_FIRED', revision(3)]);
+  });
+
+  inDirect('a rollback that may not override it is tried all the same, with a warning', async (t) => {
+    await alarmed(t);
+    t.sandbox.setAlarm('errors', 'OK');
+    t.sandbox.addFault(faults.deny({ operation: create, if: ({ input }) => 'overrideAlarmConfiguration' in input }));
+    const { outcome, warnings } = await t.deploy({ action: 'rollback' });
+    expect([outcome, t.truth().live]).toEqual(['SUCCEEDED', revision(2)]);
+    expect(warnings).toContainEqual(expect.stringContaining("Could not override the group's alarms"));
+  });
+});
+
+for (const service of ['webhook', 'alarms', 'user-requests']) {
+  inDirect(`the name of service ${service} is not read as the cause`, async (t) => {
+    t.service({ service, breaker: true, loadBalancer: true });
+    const { outcome, reason } = await t.deploy({ service, image: t.push('crashing'), maxFailedTasks: 50 });
+    expect([outcome, reason.code]).toEqual(['ROLLED_BACK', 'CONTAINER_EXITED']);
+  });
+}
+
+inDirect('a read from before a new service was created does not show it deleted', async (t) => {
+  t.service({ steady: false });
+  t.sandbox.addFault(
+    faults.stale(25, { operation: 'DescribeServices', if: () => t.writes().includes(update), times: 2 }),
+  );
+  t.check(await t.deploy({ image: t.push() }), succeeded);
+});
