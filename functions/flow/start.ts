@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { type ListedService, pathCluster } from '../../core/catalog.ts';
 import { day } from '../../core/duration.ts';
 import { fingerprint } from '../../core/fingerprint.ts';
@@ -40,12 +41,7 @@ export async function startDeploy(
   const now = Date.now();
   const target = service.ref;
   const request = { ...wanted, cluster: pathCluster(service), service: target.name };
-  const id = await claimKey(
-    ports.store,
-    target,
-    request,
-    from.id ?? makeDeployId(target.name, now, crypto.randomUUID()),
-  );
+  const id = await claimKey(ports.store, target, request, from.id ?? makeDeployId(target.name, now, randomUUID()));
   if (await ports.store.get(keys.deploy(target, id))) return { id };
 
   const origin = { ...from, id };
