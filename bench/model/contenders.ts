@@ -2,10 +2,11 @@ import { ECSClient, UpdateServiceCommand } from '@aws-sdk/client-ecs';
 import { isSuccess } from '../../core/outcome.ts';
 import { defaultMaxFailedTasks } from '../../core/verdict/limits.ts';
 import { sleep } from '../../sandbox/index.ts';
+import type { Call } from '../../sandbox/wire/types.ts';
 import type { Simulation } from '../../test/support/simulate.ts';
 import { listed } from '../../test/support/stack.ts';
 import { type ArenaOptions, type Behaviour, chargedStack, inArena, type ServiceOptions } from './arena.ts';
-import { tasksPerService } from './charges.ts';
+import { charges, tasksPerService } from './charges.ts';
 import { bareDeploy, pollEvery, sdkWaiter, type Waiter } from './peers.ts';
 
 type Settings = Omit<ServiceOptions, 'service'>;
@@ -108,7 +109,20 @@ export const contenders = {
   }),
 } satisfies Record<string, Contender>;
 
-const longestSettlingSeconds = 1800;
+/** When ECS took the call that asked for a rollback. Its own circuit breaker makes none. */
+export function rollbackAskedAt(calls: Call[], service: string, rollout: { createdAt: number; decidedAt?: number }) {
+  const asked = calls.find(
+    ({ operation, input, time, tookEffect }) =>
+      tookEffect &&
+      time >= rollout.createdAt &&
+      (operation === 'StopServiceDeployment'
+        ? String(input.serviceDeploymentArn).includes(`/${service}/`)
+        : operation === 'UpdateService' && input.service === service),
+  );
+  return asked ? asked.time + charges.call * 1000 : (rollout.decidedAt ?? Number.NaN);
+}
+
+const longestSettlingSeconds = 3600;
 
 export type Trial = Awaited<ReturnType<typeof trial>>;
 
@@ -135,6 +149,7 @@ export function trial(contender: Contender, { settings, behaviour, ...options }:
       requestedAt,
       rollout,
       calls,
+      rollbackAskedAt: rollbackAskedAt(calls, 'web', rollout),
       ecsCalls: calls.filter((call) => call.service === 'ecs').length,
       recoveredAt: settled && live === previous ? deployments.at(-1)?.endedAt : undefined,
     };

@@ -5,7 +5,7 @@ import { range } from '../report/figures.ts';
 import { type ChargedStack, chargedStack, inArena } from './arena.ts';
 import { billOf, totalOf } from './bill.ts';
 import { charges, tasksPerService } from './charges.ts';
-import { threshold } from './contenders.ts';
+import { rollbackAskedAt, threshold } from './contenders.ts';
 
 export const fleetSize = 1000;
 const crashEvery = 50;
@@ -79,7 +79,7 @@ async function audit(sandbox: Sandbox, slipway: ChargedStack, member: Member, pu
     isRepeated: items.length > 1 || truth.deployments.length > (member.crashes ? 3 : 2),
     isLocked: state?.holder !== undefined || Boolean(state?.queue.length),
     startedAt: rollout?.createdAt,
-    reactionMs: deciding && (rollout?.decidedAt ?? Number.NaN) - deciding.at,
+    reactionMs: deciding && rollbackAskedAt(sandbox.calls, member.service, rollout) - deciding.at,
   };
 }
 

@@ -12,8 +12,10 @@ import { sleep } from '../../sandbox/index.ts';
 /** Whether the service became stable in time. */
 export type Waiter = (ecs: ECSClient, service: string) => Promise<boolean>;
 
-/** The AWS CLI gives up after 40 looks, 15 s apart. Every waiter gets the same ten minutes. */
-export const patienceSeconds = 600;
+/** The AWS CLI gives up after 40 looks, 15 s apart. Every poller gets the same ten minutes. */
+const patienceSeconds = 600;
+/** Its delays grow so long that with ten minutes it gives up on some healthy rollouts. */
+const sdkPatienceSeconds = 1800;
 
 /** The least that a deploy script does: three calls. The service's family has the service's name. */
 export async function bareDeploy(ecs: ECSClient, service: string, image: string): Promise<void> {
@@ -37,7 +39,7 @@ export function pollEvery(seconds: number): Waiter {
 }
 
 export const sdkWaiter: Waiter = (client, service) =>
-  waitUntilServicesStable({ client, maxWaitTime: patienceSeconds }, { services: [service] }).then(
+  waitUntilServicesStable({ client, maxWaitTime: sdkPatienceSeconds }, { services: [service] }).then(
     () => true,
     (error: Error) => (error.name === 'TimeoutError' ? false : Promise.reject(error)),
   );

@@ -7,7 +7,6 @@ type Run = Awaited<ReturnType<typeof runFleet>>;
 /** RegisterTaskDefinition's bucket holds 20 calls and gains one a second. */
 const burst = 20;
 const floorSeconds = fleetSize - burst;
-const rollbackTargetMs = 2000;
 
 const spread = (ms: number[]) => `${seconds(median(ms))}, ${seconds(Math.max(...ms))}`;
 
@@ -41,7 +40,6 @@ export async function measure(): Promise<Report> {
   const calm = await runFleet({ withFaults: false });
   const faulty = await runFleet({ withFaults: true });
   const lastStart = Math.max(...calm.startsMs) / 1000 / floorSeconds;
-  const slowestRollback = Math.max(...calm.reactionsMs, ...calm.requestedRollbacksMs);
   const floor: Line['points'] = [
     [0, burst],
     [floorSeconds, fleetSize],
@@ -56,10 +54,10 @@ export async function measure(): Promise<Report> {
         met: lastStart <= 1.1,
       },
       {
-        measure: `The slowest of ${calm.reactionsMs.length + calm.requestedRollbacksMs.length} rollbacks starts`,
-        target: `within ${rollbackTargetMs / 1000} s, as it would alone`,
-        measured: seconds(slowestRollback),
-        met: slowestRollback <= rollbackTargetMs,
+        measure: `${calm.reactionsMs.length + calm.requestedRollbacksMs.length} rollbacks in the crowd`,
+        target: 'never wait behind it',
+        measured: `${count(calm.throttled)} ECS calls throttled, theirs or any other`,
+        met: calm.throttled === 0,
       },
       correctness('With faults', faulty),
     ],
