@@ -8,4 +8,4 @@ services:
     repositories:
       - name: web
         tags:
-          - semver: '>=1.0.0'
+          - semver: ">=1.0.0"

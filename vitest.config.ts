@@ -2,6 +2,8 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
+    // Loading the SDK and the CDK again for each file would take a third of the time.
+    isolate: false,
     testTimeout: 120_000,
     hookTimeout: 120_000,
     // Nothing under test may find real credentials or leave loopback.
@@ -23,7 +25,7 @@ export default defineConfig({
       // These run the built command line.
       {
         extends: true,
-        test: { name: 'cli', include: ['test/cli/**/*.test.ts'], globalSetup: 'test/cli/build.ts', isolate: false },
+        test: { name: 'cli', include: ['test/cli/**/*.test.ts'], globalSetup: 'test/cli/build.ts' },
       },
       // These need the AWS CLI, cfn-lint or curl, which `npm test` must not.
       { extends: true, test: { name: 'outside', include: ['test/outside/**/*.test.ts'] } },

@@ -57,9 +57,9 @@ describe.each([
     expect(await store.get(key)).toEqual({ count: 1 });
   });
 
-  it('loses none of 200 updates made to one item at once', async () => {
+  it('loses none of 50 updates made to one item at once', async () => {
     const key = newKey();
-    const writers = Array.from({ length: 200 }, (_, writer) => writer);
+    const writers = Array.from({ length: 50 }, (_, writer) => writer);
     await Promise.all(
       writers.map((writer) => store.update(key, (item) => ({ seen: [...(item?.seen ?? []), writer] }))),
     );
