@@ -51,6 +51,7 @@ const situations = {
       request: { replace: true },
       outcome: 'SUCCEEDED',
     },
+    { service: blueGreen({ alarms: ['errors'] }), thenBack: true, outcome: 'SUCCEEDED' },
   ],
   gates: [
     { service: tagged, config: { before: [{ command: ['migrate'] }], verify }, outcome: 'SUCCEEDED' },
@@ -58,7 +59,7 @@ const situations = {
   ],
 };
 
-function callsIn({ service, behaviour, lose, rival, request, config, outcome }) {
+function callsIn({ service, behaviour, lose, rival, request, config, thenBack, outcome }) {
   return simulate(async ({ sandbox, direct }) => {
     sandbox.createService({ ...web, ...service });
     sandbox.addFault(faults.deny({ if: ({ input }) => /^AppECS-/.test(input.applicationName) }));
@@ -72,6 +73,10 @@ function callsIn({ service, behaviour, lose, rival, request, config, outcome }) 
     const image = sandbox.pushImage({ repository: 'web', tag: 'v2', behaviour }).uri;
     const result = await direct({ ...web, image, ...request }, { config: { services: [{ ...web, ...config }] } });
     expect(result.outcome, result.reason.message).toBe(outcome);
+    if (thenBack) {
+      await direct({ ...web, image: sandbox.pushImage({ repository: 'web', tag: 'v3' }).uri });
+      expect((await direct({ ...web, action: 'rollback' })).outcome).toBe('SUCCEEDED');
+    }
     return sandbox.calls.filter(({ principal }) => principal === 'direct');
   });
 }
