@@ -7,6 +7,8 @@ export const SWITCHES = {
   oldEntryState: ['completed', 'absent'],
   /** A deployment whose tasks have gone leaves `deployments[]`, or stays for a minute as INACTIVE. */
   replacedEntry: ['drops-out', 'lingers-inactive'],
+  /** Once the last old task has gone, the service looks stable for ten seconds before it is COMPLETED, or not at all. */
+  completion: ['after-settling', 'at-once'],
   /** With no health check, the breaker does not count a task that reached RUNNING and then exited. */
   breakerBlindSpot: [true, false],
   /** What a healthy task does to `failedTasks`. */

@@ -1,3 +1,4 @@
+import type { Switches } from '../../sandbox/index.ts';
 import { type Contender, contenders, type Scenario, trials } from '../model/contenders.ts';
 import { barChart } from '../report/charts.ts';
 import {
@@ -18,19 +19,29 @@ import {
 const rollouts = 60;
 
 /** The drain times differ, so that a rollout ends at any moment of a poller's interval. */
-const scenarios = range(rollouts).map(
-  (index): Scenario => ({ seed: index + 1, settings: { loadBalancer: { drainSeconds: 10 + index * 4.1 } } }),
-);
+const scenarios = (completion: Switches['completion'], every: number) =>
+  range(rollouts / every).map(
+    (index): Scenario => ({
+      seed: index + 1,
+      switches: { completion },
+      settings: { loadBalancer: { drainSeconds: 10 + index * every * 4.1 } },
+    }),
+  );
+
+async function lagsOf(contender: Contender, rollouts: Scenario[]) {
+  const results = await trials(contender, rollouts);
+  if (!results.every(({ verdict }) => verdict.saidLive)) throw new Error(`${contender.name} failed a healthy rollout.`);
+  return { results, lags: results.map(({ verdict, rollout }) => verdict.at - (rollout.endedAt ?? Number.NaN)) };
+}
 
 async function run(contender: Contender) {
-  const results = await trials(contender, scenarios);
-  const lags = results.map(({ verdict, rollout }) => verdict.at - (rollout.endedAt ?? Number.NaN));
-  if (!results.every(({ verdict }) => verdict.saidLive)) throw new Error(`${contender.name} failed a healthy rollout.`);
+  const { results, lags } = await lagsOf(contender, scenarios('at-once', 1));
   return {
     ...contender,
     median: median(lags),
     tail: percentile(lags, 95),
     calls: sum(results.map(({ ecsCalls }) => ecsCalls)) / rollouts,
+    whenSettling: median((await lagsOf(contender, scenarios('after-settling', 2))).lags),
   };
 }
 
@@ -75,8 +86,14 @@ export async function measure(): Promise<Report> {
     text: paragraphs(
       picture('verdict', 'Time from ECS finishing to the verdict, for each contender'),
       table(
-        ['Contender', 'Median', '95th percentile', 'ECS calls, mean'],
-        all.map((entry) => [entry.name, seconds(entry.median), seconds(entry.tail), count(entry.calls)]),
+        ['Contender', 'Median', '95th percentile', 'ECS calls, mean', 'Median, if ECS settles for 10 s'],
+        all.map((entry) => [
+          entry.name,
+          seconds(entry.median),
+          seconds(entry.tail),
+          count(entry.calls),
+          seconds(entry.whenSettling),
+        ]),
       ),
     ),
     charts: { verdict: chart },

@@ -193,7 +193,7 @@ export class Rollout {
     const { service } = this;
     do {
       yield { until: () => this.hasConverged(fleet) };
-      yield SETTLE_SECONDS;
+      if (service.switches.completion === 'after-settling') yield SETTLE_SECONDS;
     } while (!this.hasConverged(fleet));
     for (const other of service.fleets) {
       other.proven = other === fleet;
