@@ -33,7 +33,7 @@ export interface Watch {
   shiftedAt?: number;
   servingAt?: number;
   completedAt?: number;
-  /** What the service looked like when its stopped tasks were last listed, and how many looks ago that was. */
+  /** What the service looked like at the last look, and how many looks ago its stopped tasks were listed. */
   scan?: { signature: string; skipped: number };
   serviceDeploymentArn?: string;
   /** Optional reads that were denied, and are not tried again. */

@@ -14,6 +14,7 @@ import { isOverdue } from '../../core/verdict/judge.ts';
 import { isBeingUndone, type Sighting } from '../../core/verdict/sighting.ts';
 import { sightFirstTaskSet, sightScaling } from '../../core/verdict/steady-sighting.ts';
 import { isFailure, ranOtherDigests, stoppedTime } from '../../core/verdict/stopped-tasks.ts';
+import { hasLostNoTask } from '../../core/verdict/task-accounting.ts';
 import type { Observation, Watch } from '../../core/verdict/watch.ts';
 import type { Ports } from '../ports.ts';
 import type { Turn } from './step.ts';
@@ -29,7 +30,7 @@ export interface Look {
   drifted?: boolean;
 }
 
-/** Listing stopped tasks is skipped while nothing about the service changes, but never for more looks than this. */
+/** Listing stopped tasks is skipped while nothing suggests that one has failed, but never for more looks than this. */
 const mostSkippedScans = 5;
 
 /** One look at a rollout or a rollback. It makes only the calls that the judgement can use this time. */
@@ -131,8 +132,10 @@ export class Observer {
     const signature = JSON.stringify([service.events?.[0]?.id, sighting.counts, sighting.failedTasks]);
     const isQuiet =
       sighting.state === 'running' && failedCount === 0 && !isHinted && !isOverdue(deploy, this.watch, Date.now());
-    if (isQuiet && last?.signature === signature && last.skipped < mostSkippedScans && !deploy.verification) {
-      this.watch = { ...this.watch, scan: { signature, skipped: last.skipped + 1 } };
+    const isIntact = !sighting.failedTasks && hasLostNoTask(service, sighting.counts, this.watch.createdAt);
+    const skipped = last?.skipped ?? 0;
+    if (isQuiet && (isIntact || last?.signature === signature) && skipped < mostSkippedScans && !deploy.verification) {
+      this.watch = { ...this.watch, scan: { signature, skipped: skipped + 1 } };
       return {};
     }
     const list = () => serviceTasks(this.ports.ecs(deploy.target), deploy.target, 'STOPPED');

@@ -78,3 +78,12 @@ inStack(
   },
   { intercept: recoveryFails },
 );
+
+const inWaves = { desiredCount: 10, loadBalancer: true, deploymentConfiguration: { maximumPercent: 120 } };
+
+inStack('stopped tasks are seldom listed while the service accounts for every task that it started', async (t) => {
+  t.service(inWaves);
+  t.check(await t.deploy({ image: t.push({ kind: 'slow-start', seconds: 30 }) }), succeeded);
+  const made = (name) => t.sandbox.calls.filter(({ operation }) => operation === name).length;
+  expect(made('ListTasks')).toBeLessThan(made('DescribeServices') / 2);
+});
