@@ -1,12 +1,14 @@
 import type { Service } from '@aws-sdk/client-ecs';
-import type { ListedService } from '../core/catalog.ts';
+import { type ListedService, listedRepositories } from '../core/catalog.ts';
+import { repositoryOf } from '../core/image.ts';
 import { keys, type Unverified } from '../core/items.ts';
 import { reason } from '../core/reasons.ts';
-import { ended } from '../core/record.ts';
+import { ended, type TargetedRecord } from '../core/record.ts';
 import { Refusal } from '../core/refusal.ts';
 import { shortName } from '../core/service.ts';
 import { asOf, liveRevision, timeOf } from '../core/verdict/ecs-service.ts';
 import { stalenessBoundMs } from '../core/verdict/limits.ts';
+import { ImageReads } from './flow/image-reads.ts';
 import { whileBusy } from './flow/plan-busy.ts';
 import { type Planned, planDeploy } from './flow/plan-deploy.ts';
 import { afterVetting, throughGates } from './flow/plan-gates.ts';
@@ -19,33 +21,49 @@ import { NotYet } from './flow/step-errors.ts';
 import { eventTopics, subscribe } from './flow/subscriptions.ts';
 import type { Ports } from './ports.ts';
 
-type PlanPorts = StepPorts & Pick<Ports, 'config' | 'ecs' | 'codeDeploy' | 'ecr' | 'notifier' | 'waker'>;
+type Needed = StepPorts & Pick<Ports, 'config' | 'ecs' | 'codeDeploy' | 'ecr' | 'notifier' | 'waker'>;
+type PlanPorts = Needed & { images: ImageReads };
 
 /** Reads the service, checks the request against it and decides what to change. It writes nothing to AWS. */
-export function createPlan(ports: PlanPorts) {
+export function createPlan(ports: Needed) {
   return step(ports, async (turn) => {
-    const { target } = turn.deploy;
-    const [listed, state, { service, controller }] = await Promise.all([
-      ports.config.find(target),
-      turn.store.get(keys.service(target)),
-      // In the stack, names come from the config, and a caller has no business learning the others.
-      requireService(ports, target, !ports.config.enforced),
-    ]);
-    const { asOf: knownAsOf = 0, at = 0 } = state?.lastRead ?? {};
-    if (asOf(service) < knownAsOf && Date.now() - at <= stalenessBoundMs) {
-      throw new NotYet('ECS does not show the last deploy yet.');
-    }
-    turn.deploy = { ...turn.deploy, controller, live: liveRevision(service) };
-
-    const standing = await standingOf(ports, turn, service, listed);
-    const isWatch = turn.deploy.action === 'watch';
-    const planned = isWatch
-      ? { deploy: await planWatch(ports, turn, standing) }
-      : await planOver(state?.unverified, ports, turn, standing, listed);
-    if (turn.deploy.vetting) return afterVetting(ports, turn, planned, { listed, state });
-    if (!planned.deploy.verdict) await subscribe(turn.store, planned.deploy, eventTopics(planned.deploy).slice(1));
-    return throughGates(ports, turn, planned, listed);
+    const listed = await ports.config.find(turn.deploy.target);
+    const images = new ImageReads(ports, turn.deploy.target);
+    // ECR's three round trips are the plan's longest chain, so they run beside the reads of ECS.
+    const readingAhead = images.readAhead(imagesToReadAhead(turn, listed, ports.config.enforced));
+    return plan({ ...ports, images }, turn, listed).finally(() => readingAhead);
   });
+}
+
+/** None that the plan would refuse unread, and none while AWS is in trouble. */
+function imagesToReadAhead({ request, deploy }: Turn, listed: ListedService | undefined, isEnforced: boolean) {
+  if (deploy.retries > 0) return [];
+  const named = [request.image ?? [], Object.values(request.images ?? {})].flat();
+  const allowed = listed ? listedRepositories(listed) : [];
+  return named.filter((image) => !isEnforced || allowed.includes(repositoryOf(image)));
+}
+
+async function plan(ports: PlanPorts, turn: Turn, listed: ListedService | undefined): Promise<TargetedRecord> {
+  const { target } = turn.deploy;
+  const [state, { service, controller }] = await Promise.all([
+    turn.store.get(keys.service(target)),
+    // In the stack, names come from the config, and a caller has no business learning the others.
+    requireService(ports, target, !ports.config.enforced),
+  ]);
+  const { asOf: knownAsOf = 0, at = 0 } = state?.lastRead ?? {};
+  if (asOf(service) < knownAsOf && Date.now() - at <= stalenessBoundMs) {
+    throw new NotYet('ECS does not show the last deploy yet.');
+  }
+  turn.deploy = { ...turn.deploy, controller, live: liveRevision(service) };
+
+  const standing = await standingOf(ports, turn, service, listed);
+  const isWatch = turn.deploy.action === 'watch';
+  const planned = isWatch
+    ? { deploy: await planWatch(ports, turn, standing) }
+    : await planOver(state?.unverified, ports, turn, standing, listed);
+  if (turn.deploy.vetting) return afterVetting(ports, turn, planned, { listed, state });
+  if (!planned.deploy.verdict) await subscribe(turn.store, planned.deploy, eventTopics(planned.deploy).slice(1));
+  return throughGates(ports, turn, planned, listed);
 }
 
 function standingOf(ports: PlanPorts, turn: Turn, service: Service, listed: ListedService | undefined) {

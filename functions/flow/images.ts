@@ -1,8 +1,7 @@
-import { architecturesOf, findEcrImage } from '../../aws/ecr-images.ts';
 import { ecrRepositoryOf, isSameImage, pinImage, splitImage } from '../../core/image.ts';
 import { Refusal } from '../../core/refusal.ts';
 import type { Images } from '../../core/task-definition.ts';
-import type { Ports } from '../ports.ts';
+import type { ImageReads } from './image-reads.ts';
 import { optional, preferred, type Turn } from './step.ts';
 
 export interface ImageCheck {
@@ -21,13 +20,10 @@ export interface ImageCheck {
  * Checks each image in ECR and pins it to its digest, so that what was checked is what runs.
  * An image that turns out to be the one running keeps its present spelling.
  */
-export async function resolveImages(ports: Pick<Ports, 'ecr'>, turn: Turn, check: ImageCheck): Promise<Images> {
-  const lookups = new Map<string, Promise<string>>();
+export async function resolveImages(reads: ImageReads, turn: Turn, check: ImageCheck): Promise<Images> {
   const resolved = Object.entries(check.wanted).map(async ([name, image]) => {
     const running = Object.hasOwn(check.running, name) ? check.running[name] : undefined;
-    const lookup = lookups.get(image) ?? lookUp(ports, turn, image, check, running);
-    lookups.set(image, lookup);
-    const pinned = await lookup;
+    const pinned = await lookUp(reads, turn, image, check, running);
     if (running === undefined || !isSameImage(pinned, running)) return [name, pinned] as const;
 
     const isCertain = splitImage(pinned).digest && splitImage(running).digest;
@@ -41,12 +37,11 @@ export async function resolveImages(ports: Pick<Ports, 'ecr'>, turn: Turn, check
   return Object.fromEntries(await Promise.all(resolved));
 }
 
-async function lookUp(ports: Pick<Ports, 'ecr'>, turn: Turn, image: string, check: ImageCheck, running?: string) {
+async function lookUp(reads: ImageReads, turn: Turn, image: string, check: ImageCheck, running?: string) {
   const repository = ecrRepositoryOf(image);
   if (!repository) return image;
-  const ecr = ports.ecr({ ...turn.deploy.target, region: repository.region });
   const answer = await preferred(turn, `check ${image} in ECR`, async () => ({
-    found: await findEcrImage(ecr, repository, image),
+    found: await reads.find(repository, image),
   }));
   if (!answer) return image;
   const { found } = answer;
@@ -55,7 +50,7 @@ async function lookUp(ports: Pick<Ports, 'ecr'>, turn: Turn, image: string, chec
   const { architecture } = check;
   if (architecture && (check.isNewArchitecture || splitImage(running ?? '').digest !== found.digest)) {
     const built = await optional(turn, `read the architecture of ${image}`, () =>
-      architecturesOf(ecr, repository, found),
+      reads.architecturesOf(repository, found),
     );
     if (built?.length && !built.includes(architecture)) {
       const message = `Image ${image} is built for ${built.join(', ')}, but the task runs on ${architecture}.`;

@@ -19,9 +19,9 @@ import type { Ports } from '../ports.ts';
 import { planAppSpec } from './plan-appspec.ts';
 import { planFor, type Standing } from './standing.ts';
 import type { Turn } from './step.ts';
-import { type Wanted, wantedRevision } from './wanted-revision.ts';
+import { type Wanted, type WantedPorts, wantedRevision } from './wanted-revision.ts';
 
-type PlanPorts = Pick<Ports, 'ecs' | 'ecr' | 'codeDeploy' | 'config'>;
+type PlanPorts = WantedPorts & Pick<Ports, 'codeDeploy'>;
 
 export interface Planned {
   deploy: TargetedRecord;

@@ -19,12 +19,13 @@ import {
   withTagsOf,
 } from '../../core/task-definition.ts';
 import type { Ports } from '../ports.ts';
+import type { ImageReads } from './image-reads.ts';
 import { resolveImages } from './images.ts';
 import { hasMovedTag, requireRevision, runningDigests } from './revisions.ts';
 import { baseOf, type Standing } from './standing.ts';
 import type { Turn } from './step.ts';
 
-type WantedPorts = Pick<Ports, 'ecs' | 'ecr' | 'config'>;
+export type WantedPorts = Pick<Ports, 'ecs' | 'ecr' | 'config'> & { images: ImageReads };
 
 export interface Wanted {
   definition: Definition;
@@ -135,7 +136,7 @@ async function requested(ports: WantedPorts, turn: Turn, sources: Sources): Prom
     architecture,
     isNewArchitecture,
   };
-  const resolved = withImages(patched, await resolveImages(ports, turn, check));
+  const resolved = withImages(patched, await resolveImages(ports.images, turn, check));
 
   // A revision that is asked for by its number, with nothing to patch, runs as it is.
   if (typeof given === 'string' && differences(base.definition, patched).length === 0) {

@@ -1,0 +1,45 @@
+import { architecturesOf, type EcrImage, findEcrImage } from '../../aws/ecr-images.ts';
+import { type EcrRepository, ecrRepositoryOf } from '../../core/image.ts';
+import type { ServiceRef } from '../../core/service.ts';
+import type { Ports } from '../ports.ts';
+
+/** One plan's questions to ECR. Each is asked once, so that it can be asked before its answer is needed. */
+export class ImageReads {
+  private readonly images = new Map<string, Promise<EcrImage | undefined>>();
+  private readonly architectures = new Map<string, Promise<string[]>>();
+  private readonly ports: Pick<Ports, 'ecr'>;
+  private readonly target: ServiceRef;
+
+  constructor(ports: Pick<Ports, 'ecr'>, target: ServiceRef) {
+    this.ports = ports;
+    this.target = target;
+  }
+
+  find(repository: EcrRepository, image: string): Promise<EcrImage | undefined> {
+    return once(this.images, image, () => findEcrImage(this.client(repository), repository, image));
+  }
+
+  architecturesOf(repository: EcrRepository, found: EcrImage): Promise<string[]> {
+    return once(this.architectures, found.digest, () => architecturesOf(this.client(repository), repository, found));
+  }
+
+  /** Never fails: an error is kept for whoever needs that answer. */
+  async readAhead(images: string[]): Promise<void> {
+    const reads = images.map(async (image) => {
+      const repository = ecrRepositoryOf(image);
+      const found = repository && (await this.find(repository, image));
+      if (found) await this.architecturesOf(repository, found);
+    });
+    await Promise.allSettled(reads);
+  }
+
+  private client({ region }: EcrRepository) {
+    return this.ports.ecr({ ...this.target, region });
+  }
+}
+
+function once<T>(answers: Map<string, T>, question: string, ask: () => T): T {
+  const answer = answers.get(question) ?? ask();
+  answers.set(question, answer);
+  return answer;
+}
