@@ -97,6 +97,11 @@ export interface ClaimItem extends Expiring {
   request: string;
 }
 
+/** When the last deploy to ask in an account and region may start. */
+export interface TurnsItem {
+  lastAt: number;
+}
+
 /** A running deploy: how events and the sweep find it. */
 export interface ActiveItem {
   target: ServiceRef;
@@ -127,5 +132,6 @@ export const keys = {
     pk: servicePartition(service),
     sk: `claim#${keyHash}`,
   }),
+  turns: ({ account, region }: Location): Key<TurnsItem> => ({ pk: `turns#${account}/${region}`, sk: 'last' }),
   subscription: (topic: string, deployId: string): Key<ActiveItem> => ({ pk: topic, sk: deployId }),
 };

@@ -163,6 +163,8 @@ export interface DeployRecord {
   /** An urgent request that is being checked, and has no place in the queue yet. */
   vetting?: boolean;
   lockedAt?: number;
+  /** When it may start, among the deploys that share ECS's rate limits. */
+  turnAt?: number;
   announced?: boolean;
   /** What a `rollback` action goes back to, fixed at the first look. */
   restoring?: Revision;

@@ -19,6 +19,7 @@ import { codeDeployStanding, ecsStanding, type Standing } from './flow/standing.
 import { type StepPorts, step, type Turn } from './flow/step.ts';
 import { NotYet } from './flow/step-errors.ts';
 import { eventTopics, subscribe } from './flow/subscriptions.ts';
+import { takeTurn } from './flow/take-turn.ts';
 import type { Ports } from './ports.ts';
 
 type Needed = StepPorts & Pick<Ports, 'config' | 'ecs' | 'codeDeploy' | 'ecr' | 'notifier' | 'waker'>;
@@ -27,7 +28,8 @@ type PlanPorts = Needed & { images: ImageReads };
 /** Reads the service, checks the request against it and decides what to change. It writes nothing to AWS. */
 export function createPlan(ports: Needed) {
   return step(ports, async (turn) => {
-    const listed = await ports.config.find(turn.deploy.target);
+    const [listed, waiting] = await Promise.all([ports.config.find(turn.deploy.target), takeTurn(turn)]);
+    if (waiting) return waiting;
     const images = new ImageReads(ports, turn.deploy.target);
     // ECR's three round trips are the plan's longest chain, so they run beside the reads of ECS.
     const readingAhead = images.readAhead(imagesToReadAhead(turn, listed, ports.config.enforced));

@@ -12,6 +12,7 @@ import {
 import { reason } from '../../core/reasons.ts';
 import { ended, inPhase, type TargetedRecord } from '../../core/record.ts';
 import type { DeployRequest } from '../../core/request.ts';
+import { untilTurn } from '../../core/turns.ts';
 import { yielded } from '../../core/verdict/judge.ts';
 import { idle } from '../../core/verdict/pace.ts';
 import { changeQueue, type OperatorPorts } from './operator.ts';
@@ -62,7 +63,8 @@ export function inQueue(deploy: TargetedRecord, state: ServiceItem, item: Deploy
   if (place === 'gone')
     return yielded(deploy, item.supersededBy ?? state.queue.at(-1)?.id ?? state.holder?.id ?? 'another', now);
   if (place === 'holder') {
-    return { ...inPhase(deploy, 'planning', now), next: 'plan', lockedAt: now, message: 'Reading the service.' };
+    const planning = { ...inPhase(deploy, 'planning', now), lockedAt: now, message: 'Reading the service.' };
+    return untilTurn(deploy, now) ?? { ...planning, next: 'plan' };
   }
   const { freeze, holder } = state;
   const isFrozen = freeze && !state.queue.find(({ id }) => id === deploy.id)?.passesFreeze;
