@@ -3,6 +3,7 @@ import type { Role } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
 import { parseConfig, type ServiceConfig } from '../core/config.ts';
 import { ServiceRole } from './access/service-role.ts';
+import { ignoreInCfnLint } from './cfn-lint.ts';
 import type { SlipwayBase } from './slipway-base.ts';
 
 /**
@@ -26,5 +27,7 @@ export class ServiceListing extends Construct {
       properties: { Service: Stack.of(this).toJsonString({ ...entry, roleArn: entry.roleArn ?? this.role?.roleArn }) },
     });
     if (this.role) resource.node.addDependency(this.role);
+    // That dependency is for the role's policies, and takes in the role, which the resource also refers to.
+    ignoreInCfnLint(resource, 'W3005');
   }
 }

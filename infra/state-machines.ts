@@ -5,6 +5,7 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { DefinitionBody, LogLevel, StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
 import { type FunctionName, type StateMachineName, stateMachines } from '../core/wiring.ts';
+import { ignoreInCfnLint } from './cfn-lint.ts';
 import { createLogGroup } from './functions.ts';
 import { constructId, physicalName } from './names.ts';
 import { definitionFile } from './package-files.ts';
@@ -44,6 +45,8 @@ export function createStateMachines(
       { id: 'AwsSolutions-IAM5', reason: 'IAM cannot limit the actions that set up log delivery to a resource.' },
       { id: 'AwsSolutions-SF2', reason: "The execution's history and the deploy's timeline already time every step." },
     );
+    // CDK makes a machine depend on its role although it also refers to it.
+    ignoreInCfnLint(machine, 'W3005');
     return [name, machine];
   });
   return Object.fromEntries(entries);
