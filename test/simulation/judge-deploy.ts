@@ -88,12 +88,19 @@ function isInFlux({ rivals, happened, endedAt, truth, desiredCounts }: Facts): b
   );
 }
 
+/** CodeDeploy leaves the traffic where it is when a deployment is stopped and not rolled back. */
+const keptItsTraffic = ({ state, servingAt }, { controller }) =>
+  state === 'SUCCEEDED' || (state === 'STOPPED' && servingAt !== undefined && controller === 'CODE_DEPLOY');
+
 /** The digests that a rollback may restore: those of the last completed deployment, as far as could be known. */
 function waysBack({ truth, forward, created, rivalDigests, options }: Facts): (string | undefined)[] {
   const at = forward?.createdAt ?? Infinity;
-  const completed = truth.deployments.filter(({ state, endedAt = Infinity, servingAt = Infinity }) =>
-    options.loadBalancer === 'classic' ? servingAt <= at && endedAt <= at : state === 'SUCCEEDED' && endedAt <= at,
-  );
+  const completed = truth.deployments.filter((deployment) => {
+    const { endedAt = Infinity, servingAt = Infinity } = deployment;
+    return (
+      endedAt <= at && (options.loadBalancer === 'classic' ? servingAt <= at : keptItsTraffic(deployment, options))
+    );
+  });
   const certain = completed.findLastIndex(({ endedAt = 0 }) => endedAt < at - raceMs);
   return completed.slice(Math.max(0, certain)).map(({ id }) => rivalDigests.get(id) ?? created.digest);
 }
