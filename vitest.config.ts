@@ -4,6 +4,8 @@ export default defineConfig({
   test: {
     // Loading the SDK and the CDK again for each file would take a third of the time.
     isolate: false,
+    // The default leaves one core free, which on a machine with two is half of them.
+    maxWorkers: '100%',
     testTimeout: 120_000,
     hookTimeout: 120_000,
     // Nothing under test may find real credentials or leave loopback.

@@ -91,6 +91,10 @@ export class StackDriver {
     );
   }
 
+  stackNames(): string[] {
+    return [...this.stacks.keys()];
+  }
+
   /** The stack's resources, with their references resolved. */
   resources(name: string): Resource[] {
     return [...this.stack(name).resources.values()];

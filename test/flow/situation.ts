@@ -16,13 +16,14 @@ export const stop = 'StopDeployment';
 const otherWay = Object.fromEntries(Object.entries(SWITCHES).map(([name, values]) => [name, values.at(-1)]));
 
 const settings = [
-  { name: 'in direct mode', mode: 'direct' },
+  { name: 'in direct mode', mode: 'direct', light: true },
   { name: 'in the stack', mode: 'stack' },
   {
     name: 'with every event lost and every inferred behaviour the other way',
     mode: 'stack',
     switches: otherWay,
     lost: true,
+    light: true,
   },
 ];
 
@@ -70,8 +71,8 @@ export async function stage({ sandbox, direct, stack }, { mode = 'stack', lost =
 /** A situation must end the same way wherever it runs, and whichever way AWS does what it does not document. */
 export function situation(title, body, config = {}) {
   describe(title, () => {
-    for (const { name, mode, switches, lost } of settings) {
-      it(name, () => simulate(async (world) => body(await stage(world, { mode, lost, config })), { switches }));
+    for (const { name, mode, switches, lost, light } of settings) {
+      it(name, () => simulate(async (world) => body(await stage(world, { mode, lost, config })), { switches, light }));
     }
   });
 }

@@ -9,6 +9,8 @@ import type { Intercept } from '../../local/engine/lambda.ts';
 import { loggerTo } from '../../local/logger.ts';
 import { StackDriver, type StackSwitches } from '../../sandbox/cloudformation/index.ts';
 import type { Switches } from '../../sandbox/index.ts';
+import { statementsOf } from '../infra/support/iam.ts';
+import { logAddedStatements } from '../support/call-log.ts';
 import { type Simulation, simulate, sleep } from '../support/index.ts';
 import { template, type Version } from './templates.ts';
 
@@ -16,6 +18,7 @@ export interface AccountOptions {
   cloudFormation?: Partial<StackSwitches>;
   switches?: Partial<Switches>;
   seed?: number;
+  light?: boolean;
   config?: SlipwayConfig;
   intercept?: Intercept;
   onCall?(call: FunctionCall): void;
@@ -25,8 +28,22 @@ export type Account = Awaited<ReturnType<typeof openAccount>>;
 
 /** Runs a test in a simulated account that has Slipway installed and CloudFormation at hand. */
 export function inAccount(body: (account: Account) => Promise<void>, options: AccountOptions = {}) {
-  const { seed, switches } = options;
-  return simulate(async (simulation) => body(await openAccount(simulation, options)), { seed, switches });
+  const { seed, switches, light } = options;
+  return simulate(async (simulation) => body(await openAccount(simulation, options)), { seed, switches, light });
+}
+
+/** The roles through which Slipway reaches services, as the applied stacks have them now. */
+export function accessRoles(driver: StackDriver, logicalId = /Slipway(Listing)?Access/) {
+  const resources = driver.stackNames().flatMap((name) => driver.resources(name).filter(({ physical }) => physical));
+  const roles = resources.filter((it) => it.definition.Type === 'AWS::IAM::Role' && logicalId.test(it.logicalId));
+  return roles.map((role) => {
+    const attached = resources.filter(
+      ({ properties, physical }) =>
+        properties.Roles?.includes(role.physical.id) || role.properties.ManagedPolicyArns?.includes(physical.id),
+    );
+    const policies = [...(role.properties.Policies ?? []), ...attached.map(({ properties }) => properties)];
+    return { arn: role.physical.attributes.Arn, policies: policies.map(({ PolicyDocument }) => PolicyDocument) };
+  });
 }
 
 async function openAccount(
@@ -37,7 +54,14 @@ async function openAccount(
     switches: cloudFormation,
     handlerFor: (token) => handlers[token.replace(/.*:(slipway-)?/, '')],
   });
-  const slipway = await stack(config, { fetch: driver.put, intercept, onCall });
+  const slipway = await stack(config, {
+    fetch: driver.put,
+    intercept,
+    onCall(call) {
+      logAddedStatements(config, () => accessRoles(driver).flatMap(statementsOf));
+      onCall?.(call);
+    },
+  });
   const handlers = {
     'stack-resource': (event) => slipway.invoke('stack-resource', event),
     'list-service': (event) =>

@@ -1,3 +1,4 @@
+import { DescribeTaskDefinitionCommand, ECSClient } from '@aws-sdk/client-ecs';
 import { describe, expect, it } from 'vitest';
 import { keys } from '../../core/items.ts';
 import { listingPartition } from '../../core/listing.ts';
@@ -30,6 +31,18 @@ describe.each(controllers)('a %s service', (_, base) => {
       expect((await cdkDeploy({ ...base, manage })).status).toBe('CREATE_COMPLETE');
       expect(live().tag).toBe('v1');
       expect(truth().deployments).toHaveLength(1);
+    }));
+
+  it("has the stack's tags on every revision that it runs", () =>
+    inAccount(async ({ cdkDeploy, ciDeploy, sandbox, truth }) => {
+      await cdkDeploy({ ...base, manage, team: 'shop' });
+      await ciDeploy('v10');
+      const ecs = new ECSClient(sandbox.clientConfig());
+      expect(truth().deployments).toHaveLength(2);
+      for (const { taskDefinition } of truth().deployments) {
+        const { tags } = await ecs.send(new DescribeTaskDefinitionCommand({ taskDefinition, include: ['TAGS'] }));
+        expect(tags).toEqual([{ key: 'team', value: 'shop' }]);
+      }
     }));
 
   it('is left alone by a deploy with no change, and by one that changes only its first image or its gates', () =>

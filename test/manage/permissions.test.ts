@@ -2,22 +2,10 @@ import { expect, it } from 'vitest';
 import { hold } from '../../sandbox/index.ts';
 import { accessRequests } from '../infra/support/access-requests.ts';
 import { isAllowed } from '../infra/support/iam.ts';
-import { type Account, inAccount } from './account.ts';
+import { type Account, accessRoles, inAccount } from './account.ts';
 
 const manage = { containers: ['app'] };
 const throughServiceRole = /^(ecs|codedeploy|cloudformation|ecr|logs|elasticloadbalancing)$/;
-
-/** A role as the applied stack has it. */
-function roleOf({ driver }: Account, logicalId: RegExp) {
-  const resources = driver.resources('Web');
-  const role = resources.find((it) => it.definition.Type === 'AWS::IAM::Role' && logicalId.test(it.logicalId));
-  const attached = resources.filter(
-    ({ properties, physical }) =>
-      properties.Roles?.includes(role.physical.id) || role.properties.ManagedPolicyArns?.includes(physical.id),
-  );
-  const policies = [...(role.properties.Policies ?? []), ...attached.map(({ properties }) => properties)];
-  return { arn: role.physical.attributes.Arn, policies: policies.map(({ PolicyDocument }) => PolicyDocument) };
-}
 
 function requestsOf(account: Account, call) {
   if (call.service === 'cloudformation')
@@ -40,7 +28,9 @@ it.each([
       await account.cdkDeploy({ ...base, manage, ...failing });
       await account.cdkDeploy({ ...base, manage, memory: 1024, proxyTag: 'p2' });
 
-      const [early, listed] = [/SlipwayAccess/, /SlipwayListingAccess/].map((id) => roleOf(account, id));
+      const [early, listed] = [/SlipwayAccess/, /SlipwayListingAccess/].flatMap((id) =>
+        accessRoles(account.driver, id),
+      );
       const verdicts = new Map<string, boolean>();
       for (const call of calls) {
         const role = call.function === 'stack-step' || beforeListing.has(call) ? early : listed;

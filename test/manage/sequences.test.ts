@@ -137,6 +137,7 @@ describe.each(STACK_SWITCHES.taskDefinition)('where TaskDefinition is %s', (task
       (seed) =>
         inAccount((account) => playSequence(account, seed + offset), {
           seed,
+          light: true,
           cloudFormation: {
             taskDefinition,
             inProgress,

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { App, Duration, Stack } from 'aws-cdk-lib';
+import { App, Duration, Stack, Tags } from 'aws-cdk-lib';
 import { EcsDeploymentGroup } from 'aws-cdk-lib/aws-codedeploy';
 import { Subnet, Vpc } from 'aws-cdk-lib/aws-ec2';
 import { Repository } from 'aws-cdk-lib/aws-ecr';
@@ -31,6 +31,8 @@ export interface Version {
   breaker?: boolean;
   ec2?: boolean;
   family?: string;
+  /** A tag on everything in the stack. */
+  team?: string;
   /** Null: CloudFormation makes one up. */
   serviceName?: string | null;
   /** Adds a resource that fails: after everything else, or so many seconds into the update. */
@@ -39,7 +41,7 @@ export interface Version {
 
 export const env = { account: '111122223333', region: 'us-east-1' };
 
-// CDK's own validator takes seconds to start. The examples go through it, and through cfn-lint.
+// CDK's own validator takes seconds to start. The examples go through cfn-lint.
 vi.stubEnv('CDK_VALIDATION', 'false');
 
 export function newApp() {
@@ -160,6 +162,7 @@ export function template({ failure, ...version }: Version): Template {
 function synthesize(version: Version): Template {
   const stack = new Stack(newApp(), 'Web', { env });
   const service = defineService(stack, version);
+  if (version.team) Tags.of(stack).add('team', version.team);
   if (version.manage) Slipway.fromName(stack, 'Slipway').manage(service, version.manage);
   return templateOf(stack);
 }

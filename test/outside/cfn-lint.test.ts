@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,15 +6,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { buildLambdas } from '../../scripts/build-lambdas.ts';
 import { cdkSynth } from '../infra/support/cdk-synth.ts';
 import { fleet, install, templateOf } from '../infra/support/synthesize.ts';
-
-/** Through Python, since some builds of cfn-lint have a launcher that does not start. */
-function lint(...files: string[]): string[] {
-  const program = 'import sys; from cfnlint.runner import main; sys.exit(main())';
-  const args = ['-c', program, '--format', 'json', '--template', ...files];
-  const { stdout, stderr, error } = spawnSync('python', args, { encoding: 'utf8', maxBuffer: 2 ** 26 });
-  if (!stdout) throw new Error(`cfn-lint did not run: ${error ?? stderr}`);
-  return JSON.parse(stdout).map(({ Rule, Message, Location }) => `${Rule.Id} ${Location.Path?.join('.')}: ${Message}`);
-}
+import { lint } from './cfn-lint.ts';
 
 it.each([
   ["the checkout's slipway.yaml", undefined],
@@ -23,7 +14,7 @@ it.each([
 ])('cfn-lint accepts what `cdk synth` makes of %s', async (_, config) => {
   const { file, remove } = await cdkSynth(config);
   onTestFinished(remove);
-  expect(lint(file)).toEqual([]);
+  expect(lint([file])).toEqual([]);
 });
 
 it('cfn-lint accepts an installation with other accounts and targets, and a stack that adds a service', async () => {
@@ -46,5 +37,5 @@ it('cfn-lint accepts an installation with other accounts and targets, and a stac
     return file;
   });
 
-  expect(lint(...files)).toEqual([]);
+  expect(lint(files)).toEqual([]);
 });

@@ -22,7 +22,16 @@ async function register(definition) {
   const input = JSON.stringify(definition);
   // The user's own config could switch validation off.
   const env = { ...process.env, AWS_CONFIG_FILE: '/dev/null', AWS_PROFILE: undefined, NO_PROXY: '127.0.0.1' };
-  const command = ['ecs', 'register-task-definition', '--endpoint-url', endpoint, '--cli-input-json', input];
+  const command = [
+    'ecs',
+    'register-task-definition',
+    '--region',
+    'us-east-1',
+    '--endpoint-url',
+    endpoint,
+    '--cli-input-json',
+    input,
+  ];
   await promisify(execFile)('aws', command, { env });
   return received;
 }

@@ -4,8 +4,8 @@ import { isRecord } from '../../core/fingerprint.ts';
 import type { DeployResult } from '../../core/result.ts';
 import { type DirectOptions, runDirect } from '../../local/direct.ts';
 import type { ClientPool } from '../../local/engine/instance-ports.ts';
+import { lightClients, poolsOf, sdkClients } from '../support/light-clients.ts';
 import { type TestStack, testStack } from '../support/stack.ts';
-import { lightClients, sdkClients } from './light-clients.ts';
 import type { Stage } from './stage.ts';
 import { troubledStore } from './troubled-store.ts';
 
@@ -53,12 +53,7 @@ export async function install(stage: Stage, config: SlipwayConfig, options: Sand
 function drawClients(stage: Stage): (principal: string) => ClientPool {
   const clients = stage.dice.chance(0.1) ? sdkClients : lightClients;
   stage.note(`clients: ${clients.name}`);
-  const pools = new Map<string, ClientPool>();
-  return (principal) => {
-    const pool = pools.get(principal) ?? clients(stage.sandbox, principal);
-    pools.set(principal, pool);
-    return pool;
-  };
+  return poolsOf(clients, stage.sandbox);
 }
 
 function noteTrouble(stage: Stage, line: string): void {

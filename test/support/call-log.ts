@@ -14,15 +14,27 @@ function shapeOf(call: FunctionCall): string {
   return JSON.stringify(place) + text.replace(/[0-9a-f-]{8,}|d-[A-Z0-9]{9}|\d+/g, '');
 }
 
+const directory = process.env.SLIPWAY_CALL_LOG;
+
+function append(line: object): void {
+  mkdirSync(directory, { recursive: true });
+  appendFileSync(join(directory, file), `${JSON.stringify(line)}\n`);
+}
+
+/** Notes what stacks other than Slipway's own allow its functions under a config. */
+export function logAddedStatements(config: SlipwayConfig, statements: () => object[]): void {
+  if (!directory) return;
+  const line = { config, addedStatements: statements() };
+  if (!seen.has(JSON.stringify(line))) append(line);
+  seen.add(JSON.stringify(line));
+}
+
 /**
  * Where SLIPWAY_CALL_LOG names a directory, appends each function's distinct calls to a file there.
  * A `{ config }` line comes before the calls that were made under that config.
  */
 export function callLog() {
-  const directory = process.env.SLIPWAY_CALL_LOG;
   if (!directory) return undefined;
-  mkdirSync(directory, { recursive: true });
-  const append = (line: object) => appendFileSync(join(directory, file), `${JSON.stringify(line)}\n`);
   let current: { config: SlipwayConfig; text: string } | undefined;
   let written = false;
   return (config: SlipwayConfig, call: FunctionCall) => {

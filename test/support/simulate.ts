@@ -5,6 +5,7 @@ import { callersAccount } from '../../core/service.ts';
 import { type DirectOptions, runDirect } from '../../local/direct.ts';
 import { type SimulatedTimeOptions, withSimulatedTime } from '../../sandbox/clock.ts';
 import { Sandbox, type SandboxOptions } from '../../sandbox/index.ts';
+import { lightClients, poolsOf } from './light-clients.ts';
 import { type TestStack, testStack } from './stack.ts';
 
 export interface Simulation {
@@ -13,10 +14,13 @@ export interface Simulation {
   stack(config: SlipwayConfig, options?: SandboxStackOptions): Promise<TestStack>;
 }
 
-/** Runs a test on simulated time, with a new sandbox that it can reach in direct mode or through a stack. */
+/**
+ * Runs a test on simulated time, with a new sandbox that it can reach in direct mode or through a stack.
+ * `light` saves the SDK's time, for a path that another test takes through the SDK.
+ */
 export function simulate<T>(
   body: (simulation: Simulation) => Promise<T>,
-  options: SandboxOptions & SimulatedTimeOptions = {},
+  { light, ...options }: SandboxOptions & SimulatedTimeOptions & { light?: boolean } = {},
 ): Promise<T> {
   return withSimulatedTime(async () => {
     const sandbox = new Sandbox(options);
@@ -29,10 +33,14 @@ export function simulate<T>(
             region: sandbox.region,
             clientSettings: ({ account, region }) =>
               sandbox.clientConfig({ principal: 'direct', region, ...(account !== callersAccount && { account }) }),
+            ...(light && { clients: lightClients(sandbox, 'direct') }),
             ...directOptions,
           }),
         async stack(config, stackOptions) {
-          const stack = await testStack(sandbox, config, stackOptions);
+          const stack = await testStack(sandbox, config, {
+            ...(light && { clients: poolsOf(lightClients, sandbox) }),
+            ...stackOptions,
+          });
           stacks.push(stack);
           return stack;
         },

@@ -22,7 +22,8 @@ export async function cdkSynth(config?: object) {
       AWS_ACCESS_KEY_ID: undefined,
       AWS_SECRET_ACCESS_KEY: undefined,
       HOME: folder,
-      CDK_VALIDATION: undefined,
+      // CDK's own validation takes ten seconds to start, so it runs once.
+      CDK_VALIDATION: config && 'false',
     };
     await promisify(execFile)(process.execPath, ['node_modules/aws-cdk/bin/cdk', ...args], { env });
     const file = join(assembly, 'Slipway.template.json');

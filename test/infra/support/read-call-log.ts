@@ -23,8 +23,7 @@ export function readCallLog(folder: string): Run[] {
         const key = JSON.stringify(entry.config, (name, value) => (withoutEffect.has(name) ? undefined : value));
         run = runs.get(key) ?? { config: entry.config, calls: [], addedStatements: new Set() };
         runs.set(key, run);
-      } else if (entry.addedStatements) {
-        for (const statement of entry.addedStatements) run.addedStatements.add(JSON.stringify(statement));
+        for (const statement of entry.addedStatements ?? []) run.addedStatements.add(JSON.stringify(statement));
       } else run.calls.push(entry);
     }
   }

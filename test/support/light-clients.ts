@@ -30,7 +30,7 @@ export function sdkClients(sandbox: Sandbox, principal: string): ClientPool {
 }
 
 /**
- * Most of a seed's time would go on the SDK's signing, middleware and schemas. These clients send the same JSON to
+ * Much of a test's time would go on the SDK's signing, middleware and schemas. These clients send the same JSON to
  * the same gateway, and retry and fail as the SDK does, without any of that.
  */
 export function lightClients(sandbox: Sandbox, principal: string): ClientPool {
@@ -45,6 +45,16 @@ export function lightClients(sandbox: Sandbox, principal: string): ClientPool {
         withRetries(command, abortSignal, () => sendOnce(sandbox, authorization, command));
       return { config: service, send } as never;
     };
+  };
+}
+
+/** One pool for each principal. */
+export function poolsOf(clients: typeof sdkClients, sandbox: Sandbox): (principal: string) => ClientPool {
+  const pools = new Map<string, ClientPool>();
+  return (principal) => {
+    const pool = pools.get(principal) ?? clients(sandbox, principal);
+    pools.set(principal, pool);
+    return pool;
   };
 }
 
