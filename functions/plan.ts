@@ -1,6 +1,5 @@
 import type { Service } from '@aws-sdk/client-ecs';
-import { type ListedService, listedRepositories } from '../core/catalog.ts';
-import { repositoryOf } from '../core/image.ts';
+import type { ListedService } from '../core/catalog.ts';
 import { keys, type Unverified } from '../core/items.ts';
 import { reason } from '../core/reasons.ts';
 import { ended, type TargetedRecord } from '../core/record.ts';
@@ -8,7 +7,7 @@ import { Refusal } from '../core/refusal.ts';
 import { shortName } from '../core/service.ts';
 import { asOf, liveRevision, timeOf } from '../core/verdict/ecs-service.ts';
 import { stalenessBoundMs } from '../core/verdict/limits.ts';
-import { ImageReads } from './flow/image-reads.ts';
+import { ImageReads, mayRead } from './flow/image-reads.ts';
 import { whileBusy } from './flow/plan-busy.ts';
 import { type Planned, planDeploy } from './flow/plan-deploy.ts';
 import { afterVetting, throughGates } from './flow/plan-gates.ts';
@@ -32,17 +31,16 @@ export function createPlan(ports: Needed) {
     if (waiting) return waiting;
     const images = new ImageReads(ports, turn.deploy.target);
     // ECR's three round trips are the plan's longest chain, so they run beside the reads of ECS.
-    const readingAhead = images.readAhead(imagesToReadAhead(turn, listed, ports.config.enforced));
+    const readingAhead = images.readAhead(
+      imagesToReadAhead(turn).filter((image) => mayRead(ports.config, listed, image)),
+    );
     return plan({ ...ports, images }, turn, listed).finally(() => readingAhead);
   });
 }
 
-/** None that the plan would refuse unread, and none while AWS is in trouble. */
-function imagesToReadAhead({ request, deploy }: Turn, listed: ListedService | undefined, isEnforced: boolean) {
-  if (deploy.retries > 0) return [];
-  const named = [request.image ?? [], Object.values(request.images ?? {})].flat();
-  const allowed = listed ? listedRepositories(listed) : [];
-  return named.filter((image) => !isEnforced || allowed.includes(repositoryOf(image)));
+/** None while AWS is in trouble. */
+function imagesToReadAhead({ request, deploy }: Turn): string[] {
+  return deploy.retries > 0 ? [] : [request.image ?? [], Object.values(request.images ?? {})].flat();
 }
 
 async function plan(ports: PlanPorts, turn: Turn, listed: ListedService | undefined): Promise<TargetedRecord> {

@@ -20,7 +20,7 @@ import { insistent, type StepPorts, step, type Turn } from './flow/step.ts';
 import { isInDoubt, writeOnce } from './flow/writes.ts';
 import type { Ports } from './ports.ts';
 
-type RollBackPorts = StepPorts & Pick<Ports, 'ecs' | 'codeDeploy' | 'ecr'>;
+type RollBackPorts = StepPorts & Pick<Ports, 'ecs' | 'codeDeploy' | 'ecr' | 'config'>;
 
 interface WayBack {
   plan: Plan;

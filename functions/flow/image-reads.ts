@@ -1,7 +1,13 @@
 import { architecturesOf, type EcrImage, findEcrImage } from '../../aws/ecr-images.ts';
-import { type EcrRepository, ecrRepositoryOf } from '../../core/image.ts';
+import { type ListedService, listedRepositories } from '../../core/catalog.ts';
+import { type EcrRepository, ecrRepositoryOf, repositoryOf } from '../../core/image.ts';
 import type { ServiceRef } from '../../core/service.ts';
-import type { Ports } from '../ports.ts';
+import type { ConfigSource, Ports } from '../ports.ts';
+
+/** The stack's roles reach only the repositories that a service lists, and a sidecar's image may be in another. */
+export function mayRead({ enforced }: ConfigSource, listed: ListedService | undefined, image: string): boolean {
+  return !enforced || (listed !== undefined && listedRepositories(listed).includes(repositoryOf(image)));
+}
 
 /** One plan's questions to ECR. Each is asked once, so that it can be asked before its answer is needed. */
 export class ImageReads {

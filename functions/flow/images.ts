@@ -14,6 +14,7 @@ export interface ImageCheck {
   architecture?: string;
   /** The architecture differs from the one in service, so images that stay must be checked too. */
   isNewArchitecture: boolean;
+  mayRead(image: string): boolean;
 }
 
 /**
@@ -40,6 +41,10 @@ export async function resolveImages(reads: ImageReads, turn: Turn, check: ImageC
 async function lookUp(reads: ImageReads, turn: Turn, image: string, check: ImageCheck, running?: string) {
   const repository = ecrRepositoryOf(image);
   if (!repository) return image;
+  if (!check.mayRead(image)) {
+    turn.warnings.push(`Did not check ${image}: the service's config does not list its repository.`);
+    return image;
+  }
   const answer = await preferred(turn, `check ${image} in ECR`, async () => ({
     found: await reads.find(repository, image),
   }));

@@ -7,6 +7,7 @@ import { Refusal } from '../../core/refusal.ts';
 import { containersOf, type Definition } from '../../core/task-definition.ts';
 import { digestsOf } from '../../core/verdict/stopped-tasks.ts';
 import type { Ports } from '../ports.ts';
+import { mayRead } from './image-reads.ts';
 import { optional, preferred, type Turn } from './step.ts';
 
 export async function requireRevision(ports: Pick<Ports, 'ecs'>, { deploy }: Turn, name: string): Promise<Described> {
@@ -34,15 +35,16 @@ export async function runningDigests(ports: Pick<Ports, 'ecs'>, turn: Turn, revi
 
 /** Whether ECR says that a tag of the definition no longer points at the digest that ran. Undefined: unknown. */
 export async function hasMovedTag(
-  ports: Pick<Ports, 'ecr'>,
+  ports: Pick<Ports, 'ecr' | 'config'>,
   turn: Turn,
   definition: Definition,
   ran: Digests,
 ): Promise<boolean | undefined> {
+  const listed = await ports.config.find(turn.deploy.target);
   const moved = namedByTag(definition).map(async ({ name, image = '' }) => {
     const repository = ecrRepositoryOf(image);
     if (!ran[name]) return false;
-    if (!repository) return undefined;
+    if (!repository || !mayRead(ports.config, listed, image)) return undefined;
     const ecr = ports.ecr({ ...turn.deploy.target, region: repository.region });
     return optional(
       turn,

@@ -19,7 +19,7 @@ import {
   withTagsOf,
 } from '../../core/task-definition.ts';
 import type { Ports } from '../ports.ts';
-import type { ImageReads } from './image-reads.ts';
+import { type ImageReads, mayRead } from './image-reads.ts';
 import { resolveImages } from './images.ts';
 import { hasMovedTag, requireRevision, runningDigests } from './revisions.ts';
 import { baseOf, type Standing } from './standing.ts';
@@ -135,6 +135,8 @@ async function requested(ports: WantedPorts, turn: Turn, sources: Sources): Prom
     running: imagesOf(running),
     architecture,
     isNewArchitecture,
+    // A CDK stack grants the right to its own images.
+    mayRead: (image: string) => deploy.origin.pattern !== undefined || mayRead(ports.config, listed, image),
   };
   const resolved = withImages(patched, await resolveImages(ports.images, turn, check));
 

@@ -46,7 +46,9 @@ describe.each(['ECS', 'CODE_DEPLOY'])("Terraform's pattern family, with the %s c
       const { slipway, image, apply, live } = await terraformed(simulation, controller);
       apply('1024', 'p2');
 
-      expect((await slipway.deploy({ service: 'web', image: image('v2') })).outcome).toBe('SUCCEEDED');
+      const { outcome, warnings } = await slipway.deploy({ service: 'web', image: image('v2') });
+
+      expect([outcome, warnings[0]]).toEqual(['SUCCEEDED', expect.stringMatching(/^Did not check .*proxy:p2/)]);
       expect(live()).toEqual({ family: 'web', memory: '1024', tags: ['v2', 'p2'] });
     }));
 
