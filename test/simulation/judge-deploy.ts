@@ -89,7 +89,7 @@ function isInFlux({ rivals, happened, endedAt, truth, desiredCounts }: Facts): b
 }
 
 /** CodeDeploy leaves the traffic where it is when a deployment is stopped and not rolled back. */
-const keptItsTraffic = ({ state, servingAt }, { controller }) =>
+const keptItsTraffic = ({ state, servingAt }: DeploymentTruth, { controller }: Facts['options']) =>
   state === 'SUCCEEDED' || (state === 'STOPPED' && servingAt !== undefined && controller === 'CODE_DEPLOY');
 
 /** The digests that a rollback may restore: those of the last completed deployment, as far as could be known. */

@@ -14,7 +14,7 @@ function shapeOf(call: FunctionCall): string {
   return JSON.stringify(place) + text.replace(/[0-9a-f-]{8,}|d-[A-Z0-9]{9}|\d+/g, '');
 }
 
-const directory = process.env.SLIPWAY_CALL_LOG;
+const directory = process.env.SLIPWAY_CALL_LOG ?? '';
 
 function append(line: object): void {
   mkdirSync(directory, { recursive: true });
