@@ -52,6 +52,8 @@ export interface Plan {
   knownIds: string[];
   /** When the newest of them was created, by AWS's clock. */
   knownUntil: number;
+  /** What the primary deployment was in the middle of. */
+  underWay?: 'rollout' | 'rollback';
   /** The way back: the last completed revision. */
   previous?: Revision;
   /** The revision in service, which never passed its gates: AWS would go back to it, and a rollback must not. */
@@ -182,7 +184,7 @@ export interface DeployRecord {
   failure?: Failure;
   /** The copy of the earlier revision that the rollback deploys. */
   wayBack?: string;
-  /** The rollback's tasks ran other digests than before, so it must be made again, pinned. */
+  /** The rollback's tasks run other digests than before, or will, so it must be made again, pinned. */
   drifted?: boolean;
   rollback?: Rollback;
   /** Putting `desiredCountBefore` back, once the earlier revision is live. */

@@ -52,6 +52,16 @@ export function isRollingBack(service: Service): boolean {
   return hasNewer || /rolling back/i.test(primary.rolloutStateReason ?? '');
 }
 
+export const isRollback = (message = '') => /rolling back to deployment/i.test(message);
+
+/** Whether ECS says that it went back to this deployment, which may have a new id for that. */
+export function isRollbackTarget(service: Service, deployment: Deployment, since = 0): boolean {
+  const namesIt = (text = '') => isRollback(text) && text.includes(deployment.id ?? '');
+  return (
+    isRollback(deployment.rolloutStateReason) || eventsSince(service, since).some(({ message }) => namesIt(message))
+  );
+}
+
 export function liveRevision(service: Service): string | null {
   if (controllerOf(service) === 'CODE_DEPLOY') {
     const set = service.taskSets?.find(({ status }) => status === 'PRIMARY');

@@ -4,6 +4,8 @@ import {
   asOf,
   eventsSince,
   isCompleted,
+  isRollback,
+  isRollbackTarget,
   lastCompleted,
   liveRevision,
   openDeployments,
@@ -71,7 +73,11 @@ function whilePrimary(look: EcsLook, ours: Deployment): Sighting {
     live: liveRevision(service),
     targetGroupArn: service.loadBalancers?.[0]?.targetGroupArn,
   };
-  if (detail?.status === 'ROLLBACK_FAILED') return { ...seen, ...causeOf(look, ours), state: 'revert-failed' };
+  if (detail?.status === 'ROLLBACK_FAILED') {
+    // ECS knew of no way back and tried none. Slipway may know of one.
+    const isUntried = /no rollback candidate/i.test(`${detail.statusReason} ${detail.rollback?.reason}`);
+    return { ...seen, ...causeOf(look, ours), state: isUntried ? 'failed' : 'revert-failed' };
+  }
   if (detail?.status === 'ROLLBACK_IN_PROGRESS') return { ...causeOf(look, ours), state: 'reverting' };
   if (ours.rolloutState === 'FAILED') {
     const trigger = /alarm/i.test(ours.rolloutStateReason ?? '') ? config?.alarms : config?.deploymentCircuitBreaker;
@@ -100,8 +106,6 @@ function isGone(look: EcsLook): boolean {
 }
 
 const hasTimes = (service: Service) => service.deployments?.some(({ updatedAt }) => updatedAt) ?? false;
-
-const isRollback = (message = '') => /rolling back to deployment/i.test(message);
 
 function failureEvent({ service, watch }: EcsLook): string | undefined {
   const event = service.events?.find(({ message = '' }) => message.includes(`${watch.id})`) && /failed/.test(message));
@@ -144,10 +148,8 @@ function whenDisplaced(look: EcsLook, primary: Deployment, ours: Deployment | un
 
 /** Where ECS gives the way back a new id. */
 function isOurRollback({ service, detail, watch }: EcsLook, primary: Deployment): boolean {
-  const namesIt = (text = '') => isRollback(text) && text.includes(primary.id ?? '');
   return (
-    isRollback(primary.rolloutStateReason) ||
-    eventsSince(service, watch.createdAt).some(({ message }) => namesIt(message)) ||
+    isRollbackTarget(service, primary, watch.createdAt) ||
     detail?.rollback?.serviceRevisionArn?.endsWith(`/${primary.id?.split('/')[1]}`) === true
   );
 }

@@ -144,7 +144,7 @@ export function baseOf(turn: Turn, { current, state, previous }: Standing): stri
 }
 
 /** The part of a plan that only describes what is there. */
-export function planFor({ service, current, group }: Standing, now: number): Plan {
+export function planFor({ service, current, group, state }: Standing, now: number): Plan {
   const entries =
     service.deploymentController?.type === 'CODE_DEPLOY' ? (service.taskSets ?? []) : (service.deployments ?? []);
   return {
@@ -153,6 +153,7 @@ export function planFor({ service, current, group }: Standing, now: number): Pla
     serviceCreatedAt: service.createdAt?.getTime(),
     knownIds: [...new Set([current.id, ...entries.flatMap(({ id }) => id ?? [])])],
     knownUntil: Math.max(0, ...entries.map(({ createdAt }) => timeOf(createdAt))),
+    underWay: state === 'rolling-out' ? 'rollout' : !group && isRollingBack(service) ? 'rollback' : undefined,
     base: current.taskDefinition,
     force: false,
     group: group && summarize(group),

@@ -2,12 +2,15 @@ import type { Service } from '@aws-sdk/client-ecs';
 import { describeService } from '../../aws/ecs-services.ts';
 import { second } from '../../core/duration.ts';
 import { reason } from '../../core/reasons.ts';
-import { ended, inPhase, type Plan, type TargetedRecord } from '../../core/record.ts';
+import { ended, inPhase, type Plan, paused, type TargetedRecord } from '../../core/record.ts';
 import { Refusal } from '../../core/refusal.ts';
 import { shortName } from '../../core/service.ts';
 import {
   controllerOf,
+  isCompleted,
   isDeleted,
+  isRollbackTarget,
+  isRollingBack,
   isTooNewToMiss,
   liveRevision,
   primaryOf,
@@ -68,6 +71,8 @@ export async function reasonNotToStart(ports: Pick<Ports, 'ecs'>, turn: Turn): P
     return planningAgain(deploy, "The service's controller has changed.");
   const primary =
     deploy.controller === 'ECS' ? primaryOf(service) : service.taskSets?.find(({ status }) => status === 'PRIMARY');
+  const moved = deploy.controller === 'ECS' ? whatEcsHasDone(service, plan) : undefined;
+  if (moved) return paused(planningAgain(deploy, moved), 1);
   const isKnown = plan.knownIds.includes(primary?.id ?? '');
   if (!isKnown && timeOf(primary?.createdAt) >= plan.knownUntil)
     return overtaken(deploy, service, primary?.taskDefinition);
@@ -75,6 +80,16 @@ export async function reasonNotToStart(ports: Pick<Ports, 'ecs'>, turn: Turn): P
   return isKnown && primary?.id !== plan.knownIds[0]
     ? planningAgain(deploy, 'The service is being rolled back.')
     : undefined;
+}
+
+/** ECS's own moves are no rival's, but they change what to build on and what to go back to. */
+function whatEcsHasDone(service: Service, { knownIds, underWay }: Plan): string | undefined {
+  const primary = primaryOf(service);
+  if (!primary) return undefined;
+  const isSame = primary.id === knownIds[0];
+  if (isSame && underWay === 'rollout' && isCompleted(service, primary)) return 'The rollout before it has completed.';
+  const isBack = isSame ? underWay !== 'rollback' && isRollingBack(service) : isRollbackTarget(service, primary);
+  return isBack ? 'ECS has rolled the service back.' : undefined;
 }
 
 /** A new desired count alone starts no deployment, so the one in service is watched. */
