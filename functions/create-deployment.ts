@@ -3,7 +3,7 @@ import type { TargetedRecord } from '../core/record.ts';
 import { type BlueGreen, findBlueGreen, startBlueGreen } from './flow/codedeploy-rollout.ts';
 import { planned, planningAgain, reasonNotToStart, rollingOut, scaling } from './flow/start-rollout.ts';
 import { type StepPorts, step } from './flow/step.ts';
-import { writeOnce } from './flow/writes.ts';
+import { untilReadableMs, writeOnce } from './flow/writes.ts';
 import type { Ports } from './ports.ts';
 
 /** Starts a blue/green deployment of a service with the CODE_DEPLOY controller. */
@@ -25,7 +25,7 @@ export function createCreateDeployment(ports: StepPorts & Pick<Ports, 'ecs' | 'c
     };
     return writeOnce<TargetedRecord>(turn, 'start', {
       // A repeat is refused only while the first holds the group, and an alarm can end that one within seconds.
-      harmfulToRepeat: !plan.scaleOnly,
+      doubtMs: plan.scaleOnly ? undefined : untilReadableMs,
       find: async () => {
         const found = plan.scaleOnly ? undefined : await findBlueGreen(ports, turn, wanted);
         return found && rollingOut(deploy, found);

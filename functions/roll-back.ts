@@ -16,8 +16,9 @@ import { findEcsDeployment, startEcsDeployment } from './flow/ecs-rollout.ts';
 import { registerOnce } from './flow/register-once.ts';
 import { hasMovedTag, requireRevision } from './flow/revisions.ts';
 import { overtaken, readService, type Started } from './flow/start-rollout.ts';
-import { insistent, type StepPorts, step, type Turn } from './flow/step.ts';
-import { isInDoubt, writeOnce } from './flow/writes.ts';
+import { insistent, optional, type StepPorts, step, type Turn } from './flow/step.ts';
+import { NotYet } from './flow/step-errors.ts';
+import { isInDoubt, untilReadableMs, writeOnce } from './flow/writes.ts';
 import type { Ports } from './ports.ts';
 
 type RollBackPorts = StepPorts & Pick<Ports, 'ecs' | 'codeDeploy' | 'ecr' | 'config'>;
@@ -125,7 +126,8 @@ async function revertInEcs(ports: RollBackPorts, turn: Turn, { plan, rollout, pr
   }
 }
 
-async function revertInCodeDeploy(ports: RollBackPorts, { deploy }: Turn, { rollout }: WayBack) {
+async function revertInCodeDeploy(ports: RollBackPorts, turn: Turn, { rollout, previous }: WayBack) {
+  const { deploy } = turn;
   if (rollout.completedAt || deploy.failure?.external) return undefined;
   const command = new StopDeploymentCommand({ deploymentId: rollout.id, autoRollbackEnabled: true });
   await ports
@@ -136,7 +138,13 @@ async function revertInCodeDeploy(ports: RollBackPorts, { deploy }: Turn, { roll
       if (isTransient(error) || isDenied(error) || !/AlreadyCompleted|UnsupportedAction/.test(errorName(error)))
         throw error;
     });
-  return rollingBack(deploy, followRollback(rollout, Date.now()));
+  // Blue's tasks are sound, but under a tag that has moved their replacements would not be.
+  const drifted = await optional(turn, 'check the earlier revision', async () => {
+    if (Object.keys(previous.digests).length === 0) return false;
+    const earlier = await requireRevision(ports, turn, previous.taskDefinition);
+    return hasMovedTag(ports, turn, earlier.definition, previous.digests);
+  });
+  return rollingBack({ ...deploy, drifted }, followRollback(rollout, Date.now()));
 }
 
 function redeployInEcs(ports: RollBackPorts, turn: Turn, { plan, previous, rollout }: WayBack) {
@@ -146,7 +154,7 @@ function redeployInEcs(ports: RollBackPorts, turn: Turn, { plan, previous, rollo
   const ids = [...new Set([rollout.id, last.id, ...rollout.earlierIds])];
   const force = taskDefinition === rollout.taskDefinition || plan.capacity !== undefined;
   return writeOnce<TargetedRecord>(turn, 'roll-back', {
-    harmfulToRepeat: force,
+    doubtMs: force ? untilReadableMs : undefined,
     find: async () => {
       const found = await findEcsDeployment(ports, turn, taskDefinition, { ids, until: last.createdAt });
       return found && redeploying(deploy, found);
@@ -157,9 +165,11 @@ function redeployInEcs(ports: RollBackPorts, turn: Turn, { plan, previous, rollo
       const service = await readService(ports, turn);
       const primary = primaryOf(service);
       const isWayBack = deploy.drifted && primary?.taskDefinition === previous.taskDefinition;
-      if (!ids.includes(primary?.id ?? '') && timeOf(primary?.createdAt) > last.createdAt && !isWayBack) {
-        return overtaken(deploy, service, primary?.taskDefinition);
+      const isNew = !ids.includes(primary?.id ?? '') && timeOf(primary?.createdAt) > last.createdAt;
+      if (isNew && isInDoubt(turn, 'roll-back') && primary?.taskDefinition === taskDefinition) {
+        throw new NotYet('the look for the last attempt was older than this one.');
       }
+      if (isNew && !isWayBack) return overtaken(deploy, service, primary?.taskDefinition);
       const isReverting = primary?.id !== rollout.id && service.deployments?.some(({ id }) => id === rollout.id);
       return isReverting && !deploy.rollback && !deploy.wayBack ? paused(deploy, 1) : undefined;
     },
@@ -193,7 +203,7 @@ async function redeployInCodeDeploy(ports: RollBackPorts, turn: Turn, { plan, pr
     ),
   };
   return writeOnce<TargetedRecord>(turn, 'roll-back', {
-    harmfulToRepeat: true,
+    doubtMs: untilReadableMs,
     find: async () => {
       const found = await findBlueGreen(ports, turn, wanted);
       return found && redeploying(deploy, found);

@@ -4,7 +4,7 @@ import type { TargetedRecord } from '../core/record.ts';
 import { findEcsDeployment, startEcsDeployment } from './flow/ecs-rollout.ts';
 import { planned, planningAgain, reasonNotToStart, rollingOut, scaling } from './flow/start-rollout.ts';
 import { type StepPorts, step } from './flow/step.ts';
-import { writeOnce } from './flow/writes.ts';
+import { untilReadableMs, writeOnce } from './flow/writes.ts';
 import type { Ports } from './ports.ts';
 
 /** Starts a deployment of a service with the ECS controller: rolling, blue/green, linear or canary. */
@@ -15,7 +15,7 @@ export function createUpdateService(ports: StepPorts & Pick<Ports, 'ecs'>) {
     return writeOnce<TargetedRecord>(turn, 'start', {
       // A forced call makes a new deployment each time. And one of ours that a stale look missed would be taken for
       // a rival's, or left behind by a cancel.
-      harmfulToRepeat: !plan.scaleOnly,
+      doubtMs: plan.scaleOnly ? undefined : untilReadableMs,
       find: async () => {
         if (plan.scaleOnly) return undefined;
         const found = await findEcsDeployment(ports, turn, requested, { ids: plan.knownIds, until: plan.knownUntil });

@@ -19,9 +19,6 @@ export interface Wishes {
   approved?: boolean;
 }
 
-/** How long the service must have been out of sight before a timeout is blamed on that and not on the rollout. */
-const longestBlindMs = 2 * minute;
-
 /** The whole judgement of a rollout, for every controller: what has been observed goes in, what is next comes out. */
 export function judgeRollout<R extends DeployRecord>(
   before: R,
@@ -226,7 +223,7 @@ export function yielded<R extends DeployRecord>(deploy: R, successor: string, no
 
 function lostSight<R extends DeployRecord>(deploy: R, watch: Watch, look: Observation, now: number): R | undefined {
   const blindMs = now - (watch.unseenSince ?? now);
-  if (!isOverdue(deploy, watch, now) || blindMs < Math.min(deploy.settings.timeoutMs, longestBlindMs)) return undefined;
+  if (!isOverdue(deploy, watch, now) || blindMs < deploy.settings.timeoutMs) return undefined;
   const what = look.unreadable ?? `AWS does not show deployment ${watch.id}.`;
   const message = `The rollout could not be read for ${formatDuration(blindMs)}, so it was left as it is: ${what}`;
   return ended({ ...deploy, live: null }, 'TIMED_OUT', reason('AWS_UNAVAILABLE', message), now);

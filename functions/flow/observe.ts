@@ -89,6 +89,12 @@ export class Observer {
     });
   }
 
+  /** For a read that can change the verdict: a passing fault costs this look, and only a lasting one is let go. */
+  private proof<T>(name: string, what: string, call: () => Promise<T>): Promise<T | undefined> {
+    const isLasting = Date.now() - (this.watch.unseenSince ?? Date.now()) >= minute;
+    return isLasting ? this.evidence(name, what, call) : this.unlessRefused(name, what, call);
+  }
+
   private async sight(service: Service): Promise<Sighting> {
     const { plan, controller } = this.turn.deploy;
     if (plan?.scaleOnly) return sightScaling(service, this.watch, plan.desiredCount ?? 0, Date.now());
@@ -171,7 +177,7 @@ export class Observer {
     const needsProof = unproven && (alone || state === 'completed') && !this.watch.servingAt;
     if (!counts?.new || (!isStalling && !needsProof)) return undefined;
     if (targetGroupArn) {
-      const targets = await this.evidence('health', 'read target health', () =>
+      const targets = await this[needsProof ? 'proof' : 'evidence']('health', 'read target health', () =>
         targetHealth(this.ports.elb(target), targetGroupArn),
       );
       // A rolling deployment shares its target group with the old tasks.
@@ -190,15 +196,12 @@ export class Observer {
   }
 
   private async hasDrifted({ state, owner }: Sighting, failedTasks: Task[] = []): Promise<boolean> {
-    const { rollback, plan, target, settings, controller } = this.turn.deploy;
+    const { rollback, plan, target, settings } = this.turn.deploy;
     const { taskDefinition, digests = {} } = plan?.previous ?? {};
     if (!rollback || rollback.pinned || !settings.rollback || Object.keys(digests).length === 0) return false;
-    if (controller === 'CODE_DEPLOY' && rollback.mode === 'native') return false;
     const isBack = state === (rollback.mode === 'native' ? 'reverted' : 'completed');
     const list = () => serviceTasks(this.ports.ecs(target), target, 'RUNNING', 100);
-    // A passing fault costs this look, so that the digests are checked. A lasting one must not cost the verdict.
-    const isLasting = Date.now() - (this.watch.unseenSince ?? Date.now()) >= minute;
-    const running = isBack ? await this[isLasting ? 'evidence' : 'unlessRefused']('tasks', 'list tasks', list) : [];
+    const running = isBack ? await this.proof('tasks', 'list tasks', list) : [];
     const tasks = [...failedTasks, ...(running ?? []).filter(({ startedBy }) => startedBy === owner)];
     // A task that failed before it had pulled shows no digest, and the tag may be why it failed.
     const isSuspect = (task: Task) => ranOtherDigests(task, digests) || task.stopCode === 'TaskFailedToStart';

@@ -4,7 +4,7 @@ import { second } from '../../core/duration.ts';
 import { differences } from '../../core/plan/diff.ts';
 import type { Definition } from '../../core/task-definition.ts';
 import type { Turn } from './step.ts';
-import { explainingDenial, writeOnce } from './writes.ts';
+import { explainingDenial, inFlightMs, writeOnce } from './writes.ts';
 
 const revisionsToSearch = 20;
 const clockSkewMs = 5 * second;
@@ -17,6 +17,8 @@ export function registerOnce(
 ) {
   const since = (turn.deploy.failure?.at ?? turn.deploy.plan?.madeAt ?? 0) - clockSkewMs;
   return writeOnce(turn, name, {
+    // A second copy would stay active, and be what a bare family name means.
+    doubtMs: inFlightMs,
     find: () => registeredSince(ecs, definition, since, turn.deploy.plan?.base),
     send: () => explainingDenial(registerTaskDefinition(ecs, definition), async () => definition),
   });

@@ -1,10 +1,13 @@
+import type { Task } from '@aws-sdk/client-ecs';
 import { findEcrImage } from '../../aws/ecr-images.ts';
+import { pastServiceDeployments } from '../../aws/ecs-service-deployments.ts';
 import { type Described, findTaskDefinition } from '../../aws/ecs-task-definitions.ts';
 import { serviceTasks } from '../../aws/ecs-tasks.ts';
 import { ecrRepositoryOf, splitImage } from '../../core/image.ts';
 import type { Digests } from '../../core/record.ts';
 import { Refusal } from '../../core/refusal.ts';
 import { containersOf, type Definition } from '../../core/task-definition.ts';
+import { timeOf } from '../../core/verdict/ecs-service.ts';
 import { digestsOf } from '../../core/verdict/stopped-tasks.ts';
 import type { Ports } from '../ports.ts';
 import { mayRead } from './image-reads.ts';
@@ -21,16 +24,43 @@ const namedByTag = (definition: Definition) =>
 
 /** The digests behind a running revision's tags, read now because its tasks may be gone by the time they matter. */
 export async function runningDigests(ports: Pick<Ports, 'ecs'>, turn: Turn, revision: Described): Promise<Digests> {
-  const names = namedByTag(revision.definition).map(({ name }) => name);
-  if (names.length === 0) return {};
+  if (namedByTag(revision.definition).length === 0) return {};
   const { target } = turn.deploy;
   const tasks = await preferred(turn, 'read the digests that run', () =>
     serviceTasks(ports.ecs(target), target, 'RUNNING', 100),
   );
-  const oldest = tasks
-    ?.filter((task) => task.taskDefinitionArn === revision.arn && task.lastStatus === 'RUNNING')
-    .sort((a, b) => (a.createdAt?.getTime() ?? 0) - (b.createdAt?.getTime() ?? 0))[0];
-  return Object.fromEntries(Object.entries(oldest ? digestsOf(oldest) : {}).filter(([name]) => names.includes(name)));
+  return digestsOfOldest(
+    revision,
+    tasks?.filter(({ lastStatus }) => lastStatus === 'RUNNING'),
+  );
+}
+
+/** The same for a revision whose tasks a rollout has already stopped. */
+export async function formerDigests(ports: Pick<Ports, 'ecs'>, turn: Turn, revision: Described): Promise<Digests> {
+  if (namedByTag(revision.definition).length === 0) return {};
+  const { target } = turn.deploy;
+  const past = await preferred(turn, "read the service's earlier deployments", () =>
+    pastServiceDeployments(ports.ecs(target), target, { status: 'SUCCESSFUL', limit: 2 }),
+  );
+  const { digests = {} } = past?.findLast(({ taskDefinition }) => taskDefinition === revision.arn) ?? {};
+  if (Object.keys(digests).length > 0) return behindTags(revision, digests);
+  const stopped = await preferred(turn, 'list stopped tasks', () => serviceTasks(ports.ecs(target), target, 'STOPPED'));
+  return digestsOfOldest(
+    revision,
+    stopped?.filter(({ startedAt }) => startedAt),
+  );
+}
+
+function digestsOfOldest(revision: Described, tasks: Task[] = []): Digests {
+  const [oldest] = tasks
+    .filter((task) => task.taskDefinitionArn === revision.arn)
+    .sort((a, b) => timeOf(a.createdAt) - timeOf(b.createdAt));
+  return oldest ? behindTags(revision, digestsOf(oldest)) : {};
+}
+
+function behindTags({ definition }: Described, digests: Digests): Digests {
+  const names = namedByTag(definition).map(({ name }) => name);
+  return Object.fromEntries(Object.entries(digests).filter(([name]) => names.includes(name)));
 }
 
 /** Whether ECR says that a tag of the definition no longer points at the digest that ran. Undefined: unknown. */

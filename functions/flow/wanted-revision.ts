@@ -21,7 +21,7 @@ import {
 import type { Ports } from '../ports.ts';
 import { type ImageReads, mayRead } from './image-reads.ts';
 import { resolveImages } from './images.ts';
-import { hasMovedTag, requireRevision, runningDigests } from './revisions.ts';
+import { formerDigests, hasMovedTag, requireRevision, runningDigests } from './revisions.ts';
 import { baseOf, type Standing } from './standing.ts';
 import type { Turn } from './step.ts';
 
@@ -51,7 +51,9 @@ export async function wantedRevision(
     standing.previous === inService.arn || !standing.previous
       ? inService
       : ((await findTaskDefinition(ports.ecs(turn.deploy.target), standing.previous)) ?? inService);
-  const digests = await runningDigests(ports, turn, last);
+  const inUse = await runningDigests(ports, turn, last);
+  const isDisplaced = last.arn !== standing.current.taskDefinition && Object.keys(inUse).length === 0;
+  const digests = isDisplaced ? await formerDigests(ports, turn, last) : inUse;
   const previous = standing.previous ? { taskDefinition: standing.previous, digests } : undefined;
   const running = last === inService ? withDigests(inService.definition, digests) : inService.definition;
 

@@ -15,9 +15,14 @@ export interface Write<T> {
   /** Runs once it is known that there is none. A value is taken in place of the write. */
   instead?(): Promise<T | undefined>;
   send(): Promise<T>;
-  /** A repeat would do harm, so a look that finds nothing is believed only once it cannot be stale. */
-  harmfulToRepeat?: boolean;
+  /** Where a repeat would do harm: for how long after an attempt a look that finds nothing is not believed. */
+  doubtMs?: number | undefined;
 }
+
+/** An attempt may be this long on its way, even after its execution has ended. */
+export const inFlightMs = 5000;
+/** For a write whose effect shows only in reads that can be stale. */
+export const untilReadableMs = inFlightMs + stalenessBoundMs;
 
 /** Makes a write that has no client token at most once, however often its step runs. */
 export async function writeOnce<T>(turn: Turn, name: WriteName, write: Write<T>): Promise<T> {
@@ -26,8 +31,7 @@ export async function writeOnce<T>(turn: Turn, name: WriteName, write: Write<T>)
     const lookedAt = Date.now();
     const found = await write.find();
     if (found !== undefined) return found;
-    // The attempt itself may have been some seconds on its way.
-    if (write.harmfulToRepeat && lookedAt - sentAt <= stalenessBoundMs + 5000) {
+    if (write.doubtMs !== undefined && lookedAt - sentAt <= write.doubtMs) {
       throw new NotYet('it is not known yet whether the last attempt took effect.');
     }
   }
