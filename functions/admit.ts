@@ -80,11 +80,13 @@ async function admit(ports: AdmitPorts, blank: DeployRecord, unparsed: unknown):
 
   const id = await claimKey(ports.store, target, request, blank.id);
   const key = keys.deploy(target, id);
+  // A redrive can bring an execution here after its deploy has ended, when nothing would unsubscribe it.
+  const known = await ports.store.get(key);
+  if (known?.result && !owns(fresh, known)) return follow({ ...fresh, id }, known);
   // Subscribed first, so that recovery knows of the deploy before it can hold a lock.
   await subscribe(ports.store, { ...fresh, id }, id === blank.id ? [activeTopic, ...eventTopics(fresh)] : []);
   const first: DeployItem = { deploy: { ...fresh, id }, updatedAt: Date.now(), wakes: 0 };
-  const item =
-    id === blank.id ? await ports.store.update(key, (current) => current ?? first) : await ports.store.get(key);
+  const item = known ?? (id === blank.id ? await ports.store.update(key, (current) => current ?? first) : undefined);
   if (!item || !owns(fresh, item)) return follow({ ...fresh, id }, item, true);
   if (item.deploy.step > 0) return item.deploy;
 
@@ -152,7 +154,8 @@ function resume({ deploy, recoveries = 0, attempts = {} }: DeployItem, fresh: Ta
       now,
     );
   }
-  return paused(deploy, 1);
+  // Nobody was asking AWS meanwhile, so that time is no trouble of AWS's.
+  return paused({ ...deploy, retries: 0, troubleSince: undefined }, 1);
 }
 
 /** The execution repeats the result of the deploy that it cancels. */

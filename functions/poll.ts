@@ -1,3 +1,4 @@
+import { minute } from '../core/duration.ts';
 import { emptyService, keys, type ServiceItem } from '../core/items.ts';
 import { currentTask } from '../core/plan/migrations.ts';
 import { isEligible, lapsedLeases, leave, placeOf, unpark, urgentSuccessor } from '../core/queue.ts';
@@ -20,6 +21,8 @@ type PollPorts = StepPorts & ObservePorts & Pick<Ports, 'notifier' | 'waker'>;
 
 /** How many quick looks follow an event that the reads do not show yet. */
 const mostLags = 5;
+/** A deploy that still holds the lock this long after its result was stored is never going to pass it on. */
+const handOverMs = 30 * minute;
 
 /** The one loop's look at the world: it says what is next, whatever the deploy is waiting for. */
 export function createPoll(ports: PollPorts) {
@@ -84,10 +87,12 @@ async function look(ports: PollPorts, turn: Turn, state: ServiceItem): Promise<T
 async function awaitLock(ports: PollPorts, { deploy, item }: Turn, seen: ServiceItem): Promise<TargetedRecord> {
   const now = Date.now();
   const isParked = seen.queue.some(({ id, parked }) => id === deploy.id && parked);
+  const holder = seen.holder && (await ports.store.get(keys.deploy(deploy.target, seen.holder.id)));
+  const gone = holder?.result && now - holder.updatedAt > handOverMs ? [holder.deploy.id] : [];
   const state =
-    isParked || lapsedLeases(seen, now).length > 0
+    isParked || gone.length + lapsedLeases(seen, now).length > 0
       ? await changeQueue(ports, deploy.target, deploy.id, (current) =>
-          unpark(lapsedLeases(current, now).reduce(leave, current), deploy.id),
+          unpark([...gone, ...lapsedLeases(current, now)].reduce(leave, current), deploy.id),
         )
       : seen;
   return inQueue({ ...deploy, question: undefined }, state, item, now);

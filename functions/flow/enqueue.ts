@@ -1,6 +1,7 @@
-import type { DeployItem, ServiceItem } from '../../core/items.ts';
+import { type DeployItem, keys, type ServiceItem } from '../../core/items.ts';
 import {
   join,
+  leave,
   maxQueueLength,
   outdatedBy,
   placeOf,
@@ -54,6 +55,10 @@ export async function enqueue(
       join(current, ticket),
     );
   });
+  // A function outlives an aborted execution, and recovery may have ended the deploy and left the queue already.
+  if ((await ports.store.get(keys.deploy(target, id)))?.result) {
+    await changeQueue(ports, target, id, (current) => leave(current, id));
+  }
   return turnedAway(state) ?? inQueue(deploy, state, item, now);
 }
 

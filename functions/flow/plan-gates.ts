@@ -1,6 +1,6 @@
 import type { ListedService } from '../../core/catalog.ts';
 import { milliseconds } from '../../core/duration.ts';
-import type { ServiceItem } from '../../core/items.ts';
+import { keys, type ServiceItem } from '../../core/items.ts';
 import { park } from '../../core/queue.ts';
 import { reason } from '../../core/reasons.ts';
 import { ended, inPhase, type TargetedRecord } from '../../core/record.ts';
@@ -10,7 +10,8 @@ import { announce } from './announce.ts';
 import { enqueue } from './enqueue.ts';
 import { changeQueue, type OperatorPorts } from './operator.ts';
 import type { Planned } from './plan-deploy.ts';
-import type { Turn } from './step.ts';
+import { owns, type Turn } from './step.ts';
+import { LostOwnership } from './step-errors.ts';
 
 type GatePorts = OperatorPorts & Pick<Ports, 'notifier'>;
 
@@ -52,7 +53,10 @@ export async function afterVetting(
     (ticket) => ticket?.kind === 'rollback' && ticket.id !== turn.deploy.id,
   );
   const vetted = { ...turn.deploy, vetting: undefined, restoring: isSecond ? undefined : turn.deploy.restoring };
-  const queued = await enqueue(ports, vetted, turn.request, turn.item, { parked: asking !== undefined });
+  // The checks took a while, and a deploy that has been stopped meanwhile must push nothing aside.
+  const item = await ports.store.get(keys.deploy(vetted.target, vetted.id));
+  if (!item || !owns(vetted, item)) throw new LostOwnership();
+  const queued = await enqueue(ports, vetted, turn.request, item, { parked: asking !== undefined });
   return asking && !queued.verdict ? { ...asking, vetting: undefined } : queued;
 }
 

@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { keys } from '../../core/items.ts';
 import { die, faults, sleep } from '../support/index.ts';
 import { create, deregister, inStack, register, revision, situation, succeeded, update } from './situation.ts';
 
@@ -86,4 +87,117 @@ inStack('stopped tasks are seldom listed while the service accounts for every ta
   t.check(await t.deploy({ image: t.push({ kind: 'slow-start', seconds: 30 }) }), succeeded);
   const made = (name) => t.sandbox.calls.filter(({ operation }) => operation === name).length;
   expect(made('ListTasks')).toBeLessThan(made('DescribeServices') / 2);
+});
+
+situation("our own rollback, which a stale look for it has missed, is not taken for a rival's", async (t) => {
+  t.service({ breaker: { rollback: false }, loadBalancer: true });
+  const isBack = () => t.truth().deployments.length === 3;
+  t.sandbox.addFault(faults.loseReply({ operation: update, if: ({ input }) => input.taskDefinition === revision(1) }));
+  t.sandbox.addFault(faults.stale(20, { if: isBack, operation: 'DescribeServices', times: 1 }));
+  t.sandbox.addFault(faults.stale(20, { if: isBack, operation: 'ListServiceDeployments', times: 1 }));
+  const result = await t.deploy({ image: t.push('crashing'), maxFailedTasks: 50 });
+  const wrote = [register, update, update, deregister];
+  t.check(result, { outcome: 'ROLLED_BACK', code: 'CONTAINER_EXITED', live: 1, wrote });
+});
+
+const migration = (seconds) => [{ command: ['migrate', 'sleep', `${seconds}`] }];
+
+situation(
+  "ECS's rollback of an earlier rollout, during our migration, is not taken for a rival's deploy",
+  async (t) => {
+    t.service({ breaker: true, loadBalancer: true });
+    t.sandbox.deploy('default', 'web', { image: t.push('crashing', { tag: 'rival' }) });
+    await sleep(5);
+    const { outcome, taskDefinition } = await t.deploy({ image: t.push(), before: migration(400) });
+    expect([outcome, taskDefinition.previous, t.sandbox.oneOffTasks().length]).toEqual(['SUCCEEDED', revision(1), 1]);
+  },
+);
+
+situation('a rollout that completes during our migration is the way back', async (t) => {
+  t.service({ loadBalancer: true });
+  t.sandbox.deploy('default', 'web', { image: t.push('healthy', { tag: 'rival' }) });
+  await sleep(5);
+  const { outcome, taskDefinition } = await t.deploy({ image: t.push('crashing'), before: migration(400) });
+  expect([outcome, taskDefinition.previous, t.truth().live]).toEqual(['ROLLED_BACK', revision(2), revision(2)]);
+});
+
+situation('blue tasks that are replaced from a tag that has moved give way to a pinned copy', async (t) => {
+  const { digest } = t.service({ controller: 'CODE_DEPLOY', desiredCount: 2 });
+  const running = t.deploy({ image: t.push('crashing', { tag: 'v1' }), force: true });
+  await t.started();
+  t.sandbox.interruptSpot('default', 'web', { count: 2 });
+  expect((await running).outcome).toBe('ROLLED_BACK');
+  await sleep(300);
+  expect(t.truth().serving.map(({ digests, tasks }) => [digests.app, tasks])).toEqual([[digest, 2]]);
+});
+
+for (const [source, prepare] of [
+  ["the service's history", () => {}],
+  ['its stopped tasks', basicRole],
+]) {
+  situation(`the digests of a revision whose tasks are gone are found in ${source}`, async (t) => {
+    const { digest } = t.service(stopsFirst);
+    prepare(t);
+    t.sandbox.deploy('default', 'web', { image: t.push('crashing', { tag: 'rival' }) });
+    await sleep(200);
+    const { outcome } = await t.deploy({ image: t.push('crashing', { tag: 'v1' }), force: true });
+    expect([outcome, t.truth().digests]).toEqual(['ROLLED_BACK', { app: digest }]);
+  });
+}
+
+situation("a passing fault in reading target health does not make CodeDeploy's word enough", async (t) => {
+  t.service({ controller: 'CODE_DEPLOY', deploymentGroup: { terminationWaitMinutes: 0 } });
+  t.sandbox.addFault(faults.throttle({ operation: 'DescribeTargetHealth', forSeconds: 45 }));
+  const { outcome } = await t.deploy({ image: t.push('unhealthy') });
+  expect([outcome, t.truth().live]).toEqual(['ROLLED_BACK', revision(1)]);
+});
+
+inStack('a revision that an aborted execution is still registering is not registered again', async (t) => {
+  t.service();
+  t.sandbox.addFault(faults.latency(3, { operation: register, times: 1 }));
+  const run = t.slipway.start({ service: 'web', image: t.push() });
+  await sleep(0.5);
+  run.abort();
+  t.check(await run.result(), succeeded);
+});
+
+inStack(
+  'the time in which no execution was asking does not count as AWS not answering',
+  async (t) => {
+    t.service();
+    t.sandbox.addFault(faults.loseReply({ operation: register, times: 1 }));
+    const run = t.slipway.start({ service: 'web', image: t.push(), timeout: '5m' });
+    await sleep(0.5);
+    run.abort();
+    await sleep(900);
+    t.sandbox.addFault(faults.serverError({ operation: 'DescribeTaskDefinition', forSeconds: 10 }));
+    await t.slipway.sweep();
+    t.check(await run.result(), succeeded);
+  },
+  { intercept: recoveryFails },
+);
+
+inStack('a fix whose execution is aborted during its checks takes no lock and pushes nothing aside', async (t) => {
+  t.service({ loadBalancer: true });
+  const first = t.slipway.start({ service: 'web', image: t.push() });
+  await t.started();
+  const image = t.push('healthy', { tag: 'fix' });
+  t.sandbox.addFault(faults.latency(8, { operation: 'BatchGetImage', times: 1 }));
+  const fix = t.slipway.start({ service: 'web', image, replace: true });
+  await sleep(1);
+  fix.abort();
+  expect((await fix.result()).outcome).toBe('CANCELLED');
+  t.check(await first.result(), succeeded);
+  await t.slipway.idle();
+  expect(await t.slipway.store.get(keys.service(t.slipway.ref('web')))).toMatchObject({ queue: [] });
+  expect((await t.deploy({ image })).outcome).toBe('SUCCEEDED');
+});
+
+inStack('a lock that a deploy holds long after its end passes to the next in the queue', async (t) => {
+  t.service();
+  const { id } = await t.deploy({ image: t.push() });
+  await t.slipway.idle();
+  const holder = { id, at: 0, kind: 'deploy', sets: [], setsImage: false };
+  await t.slipway.store.update(keys.service(t.slipway.ref('web')), (state) => ({ ...state, holder }));
+  expect((await t.deploy({ image: t.push('healthy', { tag: 'v3' }) })).outcome).toBe('SUCCEEDED');
 });
