@@ -1,6 +1,5 @@
 import { fingerprint, isRecord } from './fingerprint.ts';
 import type { Revision } from './record.ts';
-import type { DeployRequest } from './request.ts';
 import { shortName } from './service.ts';
 
 /**
@@ -32,8 +31,6 @@ export interface Origin {
   /** This execution carries on for one that was aborted or died. */
   recovers?: 'aborted' | 'died';
 }
-
-export type ExecutionInput = DeployRequest & { origin?: Origin };
 
 export interface Execution {
   arn: string;

@@ -94,12 +94,6 @@ export class World {
     to.state.registry.receiveReplica(this.state, repository, image, id.tag);
   }
 
-  deleteImage({ repository, ...id }: ImageId & { repository: string }): void {
-    const { registry } = this.state;
-    if (!registry.delete(registry.create(repository), id))
-      throw new Error(`There is no image ${id.tag ?? id.digest} in ${repository}.`);
-  }
-
   /** Changes how later tasks of an image behave; with `running`, those that run now as well. */
   setBehaviour(imageOrDigest: string, behaviour: Behaviour, { running = false } = {}): void {
     const { engine } = this.state;

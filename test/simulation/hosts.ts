@@ -32,8 +32,8 @@ export async function install(stage: Stage, config: SlipwayConfig, options: Sand
   const stack = await testStack(stage.sandbox, config, {
     clients: drawClients(stage),
     ports: ({ store }) => (tableIsTroubled ? { store: troubledStore(store, dice) } : {}),
-    // Only the sweep makes up for a lost status event.
-    schedules: loss > 0,
+    // Only the sweep makes up for a status event that is lost, or whose function fails at every try.
+    schedules: true,
     loseEvent: (event) =>
       isRecord(event) && /^aws\.(ecs|codedeploy|states)$/.test(`${event.source}`) && dice.chance(loss),
     log: stage.tracing ? (line) => noteTrouble(stage, line) : undefined,

@@ -74,11 +74,14 @@ export function judgeResults(stage: Stage, service: string, results: DeployResul
     const deployment = forwards.find((forward) => resultOf(forward) === result);
     const crashed = (deployment?.failedTasks.length ?? 0) >= 3;
     const classic = deployment?.servingAt !== undefined;
+    // A release does not undo its work on a service that another has changed since.
+    const earlier = forwards.filter(({ createdAt }) => createdAt <= Date.parse(result.endedAt));
+    const wasDeployedToSince = result.action === 'rollback' && !deployment && earlier.length > 1;
     const right: Record<typeof outcome, boolean> = {
       SUCCEEDED: deployment?.state === 'SUCCEEDED' || (classic && !crashed && deployment.state !== 'ROLLED_BACK'),
       UNCHANGED: !deployment,
       ROLLED_BACK: crashed,
-      SUPERSEDED: reason.code === 'SUPERSEDED_BY_REQUEST' && (operated || !deployment),
+      SUPERSEDED: reason.code === 'SUPERSEDED_BY_REQUEST' ? operated || !deployment : wasDeployedToSince,
       CANCELLED: operated || !deployment,
       REJECTED: operated && !deployment && reason.code === 'NO_ROLLBACK_TARGET',
       FAILED: reason.code === 'MIGRATION_FAILED' && stage.sandbox.oneOffTasks().some(({ exitCode }) => exitCode !== 0),

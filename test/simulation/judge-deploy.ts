@@ -121,7 +121,7 @@ function notRestored(facts: Facts, { taskDefinition }: DeployResult): string | f
 
 /** Each gives its objection, if it has one. */
 const outcomeRules: Record<Outcome, (facts: Facts, result: DeployResult, stage: Stage) => string | false> = {
-  SUCCEEDED(facts, { taskDefinition }) {
+  SUCCEEDED(facts, { taskDefinition }, { sandbox }) {
     const { forward, truth, endedAt, digest, image, options } = facts;
     if (!forward) return 'nothing was deployed';
     // Behind a Classic Load Balancer the API cannot tell the last seconds of a rollout from its end.
@@ -138,7 +138,12 @@ const outcomeRules: Record<Outcome, (facts: Facts, result: DeployResult, stage: 
     );
     if (rivalLive) return "a rival's revision is live";
     const serves = truth.serving.some(({ digests }) => digests.app === digest);
-    return image.sound && !serves && !isInFlux(facts) && 'the image does not serve';
+    // CodeDeploy can finish before the first health check, and without target health there is only its word.
+    const isBlind = sandbox.calls.some(
+      (call) => call.operation === 'DescribeTargetHealth' && call.error === 'AccessDenied',
+    );
+    const tookItsWord = options.controller === 'CODE_DEPLOY' && isBlind;
+    return image.sound && !serves && !tookItsWord && !isInFlux(facts) && 'the image does not serve';
   },
 
   UNCHANGED(facts) {
@@ -156,7 +161,9 @@ const outcomeRules: Record<Outcome, (facts: Facts, result: DeployResult, stage: 
   ROLLBACK_FAILED(facts) {
     const { forward, happened, back, rivals } = facts;
     if (!forward) return 'nothing was deployed';
-    const blocked = [happened.oldBroken, happened.noCapacity].some((time) => time !== undefined);
+    // Where no task has ever run a tag that is then overwritten, nothing says what it stood for.
+    const isForgotten = facts.desiredCounts[0] === 0 && facts.request.image === facts.created.image;
+    const blocked = isForgotten || [happened.oldBroken, happened.noCapacity].some((time) => time !== undefined);
     const platformFailedIt = [forward, ...back].some(
       (deployment) =>
         deployment.state === 'ROLLBACK_FAILED' ||

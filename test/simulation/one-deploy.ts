@@ -191,8 +191,9 @@ async function throughStack(stage: Stage, story: Story): Promise<void> {
     });
   }
   if (dice.chance(0.12)) {
-    // From a tenth of a second on, when the request has had the chance to be admitted.
-    stage.after(0.1 + dice.moment(300), 'the execution is aborted', () => {
+    stage.after(0.1 + dice.moment(300), 'the execution is aborted', async () => {
+      // Until Admit has stored it, it is no deploy, and Step Functions' own ABORTED is all there is to say.
+      while ((await stack.history('web')).length === 0 && run.status === 'RUNNING') await sleep(1);
       story.happened.abort = Date.now();
       run.abort();
     });

@@ -43,7 +43,8 @@ export function lightClients(sandbox: Sandbox, principal: string): ClientPool {
       const authorization = `AWS4-HMAC-SHA256 Credential=${accessKeyId}/20260105/${region}/${service.signingName}/aws4_request`;
       const send = (command: Command, { abortSignal }: { abortSignal: AbortSignal }) =>
         withRetries(command, abortSignal, () => sendOnce(sandbox, authorization, command));
-      return { config: service, send } as never;
+      // Paginators ask what kind of client they are given.
+      return Object.assign(Object.create(Type.prototype), { config: service, send });
     };
   };
 }
