@@ -48,7 +48,7 @@ async function plan(ports: PlanPorts, turn: Turn, listed: ListedService | undefi
   const [state, { service, controller }] = await Promise.all([
     turn.store.get(keys.service(target)),
     // In the stack, names come from the config, and a caller has no business learning the others.
-    requireService(ports, target, !ports.config.enforced),
+    requireService(ports, turn.deploy, !ports.config.enforced),
   ]);
   const { asOf: knownAsOf = 0, at = 0 } = state?.lastRead ?? {};
   if (asOf(service) < knownAsOf && Date.now() - at <= stalenessBoundMs) {

@@ -89,7 +89,7 @@ export function judgeRollback<R extends DeployRecord>(
   if (watch.failedCount >= maxFailedTasks(deploy, watch)) return stranded(`${watch.failedCount} of its tasks failed.`);
   if (native ? sighting.state === 'reverted' : sighting.state === 'completed') {
     if (isSettled(watch, observation, now) || isOverdue(deploy, watch, now)) return wentBack(deploy, failure, now);
-  } else if (native && sighting.state === 'failed' && !deploy.settings.rollback) {
+  } else if (native && sighting.state === 'failed' && !wantsRollback(deploy, failure)) {
     return giveUp({ ...deploy, rollback: undefined }, failure, sighting, now);
   } else if (native && (sighting.state === 'failed' || sighting.state === 'completed')) {
     // AWS did not undo it after all. An ECS read from before our request can say "failed" too.
@@ -229,10 +229,14 @@ function lostSight<R extends DeployRecord>(deploy: R, watch: Watch, look: Observ
   return ended({ ...deploy, live: null }, 'TIMED_OUT', reason('AWS_UNAVAILABLE', message), now);
 }
 
+/** Cancelling a deploy undoes it whatever the request said, but someone else's stop is theirs to finish. */
+function wantsRollback({ action, settings }: DeployRecord, { kind, external }: Failure): boolean {
+  return kind === 'cancel' ? !external && action !== 'watch' : settings.rollback;
+}
+
 function giveUp<R extends DeployRecord>(deploy: R, failure: Failure, { untouched }: Sighting, now: number): R {
   const isCancel = failure.kind === 'cancel';
-  // Cancelling a deploy undoes it whatever the request said, but someone else's stop is theirs to finish.
-  const wanted = isCancel ? !failure.external && deploy.action !== 'watch' : deploy.settings.rollback;
+  const wanted = wantsRollback(deploy, failure);
   const possible = deploy.plan?.previous !== undefined && !deploy.plan.scaleOnly;
   if (wanted && untouched) return wentBack(deploy, failure, now);
   if (wanted && possible) return { ...deploy, next: 'roll-back', message: `Rolling back. ${failure.reason.message}` };

@@ -2,16 +2,16 @@ import type { Service } from '@aws-sdk/client-ecs';
 import { describeService, listClusterNames, listServiceNames } from '../../aws/ecs-services.ts';
 import { errorName } from '../../aws/errors.ts';
 import { didYouMean } from '../../core/nearest.ts';
-import type { Controller } from '../../core/record.ts';
+import type { Controller, TargetedRecord } from '../../core/record.ts';
 import { Refusal } from '../../core/refusal.ts';
-import { callersAccount, parseArn, type ServiceRef } from '../../core/service.ts';
+import { callersAccount, parseArn } from '../../core/service.ts';
 import { controllerOf, isDeleted } from '../../core/verdict/ecs-service.ts';
 import type { Ports } from '../ports.ts';
 
 /** The service, or a refusal that says what is wrong with it. */
 export async function requireService(
   ports: Pick<Ports, 'ecs'>,
-  target: ServiceRef,
+  { target, plan }: TargetedRecord,
   suggestNames: boolean,
 ): Promise<{ service: Service; controller: Controller }> {
   const ecs = ports.ecs(target);
@@ -23,6 +23,9 @@ export async function requireService(
     const near = await suggest(target.cluster, () => listClusterNames(ecs));
     throw new Refusal('CLUSTER_NOT_FOUND', `There is no cluster "${target.cluster}" in ${target.region}.${near}`);
   });
+  if (plan && isDeleted(service, plan.serviceCreatedAt)) {
+    throw new Refusal('SERVICE_DELETED', `Service ${target.name} was deleted during the deploy.`);
+  }
   if (!service) {
     const near = await suggest(target.name, () => listServiceNames(ecs, target.cluster));
     throw new Refusal('SERVICE_NOT_FOUND', `Cluster ${target.cluster} has no service "${target.name}".${near}`);

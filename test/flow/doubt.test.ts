@@ -201,3 +201,16 @@ inStack('a lock that a deploy holds long after its end passes to the next in the
   await t.slipway.store.update(keys.service(t.slipway.ref('web')), (state) => ({ ...state, holder }));
   expect((await t.deploy({ image: t.push('healthy', { tag: 'v3' }) })).outcome).toBe('SUCCEEDED');
 });
+
+situation('a service that is deleted before the deploy is planned again was deleted, not mistyped', async (t) => {
+  t.service({ loadBalancer: true });
+  t.sandbox.deploy('default', 'web', { image: t.push('healthy', { tag: 'rival' }) });
+  const running = t.deploy({ image: t.push(), before: migration(400) });
+  await sleep(400);
+  let reads = 0;
+  t.sandbox.addFault(({ operation }) => {
+    if (operation === 'DescribeServices' && ++reads === 2) t.sandbox.deleteService('default', 'web');
+  });
+  const { outcome, reason } = await running;
+  expect([outcome, reason.code, t.writes().includes(update)]).toEqual(['FAILED', 'SERVICE_DELETED', false]);
+});

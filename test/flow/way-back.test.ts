@@ -1,6 +1,6 @@
 import { describe, expect } from 'vitest';
-import { faults, until } from '../support/index.ts';
-import { create, inDirect, revision, situation, succeeded, update } from './situation.ts';
+import { faults, sleep, until } from '../support/index.ts';
+import { create, inDirect, inStack, revision, situation, succeeded, update } from './situation.ts';
 
 describe.each([
   ['Slipway rolls back', {}],
@@ -66,4 +66,27 @@ inDirect('a read from before a new service was created does not show it deleted'
     faults.stale(25, { operation: 'DescribeServices', if: () => t.writes().includes(update), times: 2 }),
   );
   t.check(await t.deploy({ image: t.push() }), succeeded);
+});
+
+describe('when ECS has no rollback candidate', () => {
+  /** A deploy over ECS's own rollback leaves it without one. */
+  async function overRollback(t) {
+    t.service({ breaker: true, loadBalancer: true });
+    t.sandbox.deploy('default', 'web', { image: t.push('crashing', { tag: 'rival' }) });
+    await until(() => t.truth().deployments[1].state === 'ROLLING_BACK');
+  }
+
+  situation('Slipway deploys the earlier revision itself', async (t) => {
+    await overRollback(t);
+    const { outcome } = await t.deploy({ image: t.push('crashing'), replace: true, maxFailedTasks: 50 });
+    expect([outcome, t.truth().live]).toEqual(['ROLLED_BACK', revision(1)]);
+  });
+
+  inStack('a cancel goes back too, although the request had rollback off', async (t) => {
+    await overRollback(t);
+    void t.deploy({ image: t.push(), replace: true, rollback: false });
+    await t.started();
+    await sleep(10);
+    expect([(await t.deploy({ action: 'cancel' })).outcome, t.truth().live]).toEqual(['CANCELLED', revision(1)]);
+  });
 });

@@ -295,7 +295,11 @@ function judgeRivals(stage: Stage, facts: Facts, result: DeployResult): void {
     stage.require(!undone, "a rival's deploy was undone");
     const tookOver =
       forward.endedBy === 'rival' && over.createdAt < endedAt - raceMs && facts.happened.deletion === undefined;
-    stage.require(!tookOver || result.outcome === 'SUPERSEDED', `wrong ${result.outcome}, a rival deployed over it`);
+    const lostRace = back.some(({ createdAt }) => createdAt >= over.createdAt);
+    stage.require(
+      !tookOver || lostRace || result.outcome === 'SUPERSEDED',
+      `wrong ${result.outcome}, a rival deployed over it`,
+    );
   }
 
   const under = rivals.findLast(({ createdAt }) => createdAt <= forward.createdAt);

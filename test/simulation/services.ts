@@ -17,7 +17,7 @@ export function drawService(dice: Dice, service: string): ServiceOptions {
     containerHealthCheck: dice.chance(0.25),
     shortArn: dice.chance(0.05),
   };
-  if (kind === 'codeDeploy') return { ...common, ...drawCodeDeploy(dice) };
+  if (kind === 'codeDeploy') return { ...common, ...drawCodeDeploy(dice, service) };
   const guards: Partial<ServiceOptions> = {
     breaker: dice.pick([false, false, true, true, { rollback: false }]),
     ...(dice.chance(0.15) && { alarms: { alarmNames: [alarmName], rollback: dice.chance(0.7) } }),
@@ -69,7 +69,7 @@ function drawShifting(dice: Dice, guards: Partial<ServiceOptions>): Partial<Serv
   };
 }
 
-function drawCodeDeploy(dice: Dice): Partial<ServiceOptions> {
+function drawCodeDeploy(dice: Dice, service: string): Partial<ServiceOptions> {
   const routing = dice.weighted({ ECSAllAtOnce: 7, ECSCanary10Percent5Minutes: 2, ECSLinear10PercentEvery1Minutes: 1 });
   return {
     controller: 'CODE_DEPLOY',
@@ -78,7 +78,7 @@ function drawCodeDeploy(dice: Dice): Partial<ServiceOptions> {
       terminationWaitMinutes: dice.pick([0, 0, 1, 2, 10]),
       autoRollback: dice.chance(0.7),
       deployedBefore: dice.chance(0.5),
-      ...(dice.chance(0.2) && { application: 'by-hand', name: 'made-by-hand' }),
+      ...(dice.chance(0.2) && { application: 'by-hand', name: `${service}-by-hand` }),
       ...(dice.chance(0.15) && { alarms: [alarmName] }),
       ...(dice.chance(0.25) && {
         deployedBefore: true,
