@@ -16,7 +16,7 @@ export const stop = 'StopDeployment';
 const otherWay = Object.fromEntries(Object.entries(SWITCHES).map(([name, values]) => [name, values.at(-1)]));
 
 const settings = [
-  { name: 'in direct mode', mode: 'direct', light: true },
+  { name: 'in direct mode', mode: 'direct', light: true, pollIntervalMs: 6000 },
   { name: 'in the stack', mode: 'stack' },
   {
     name: 'with every event lost and every inferred behaviour the other way',
@@ -28,7 +28,10 @@ const settings = [
 ];
 
 /** What a test of one service named `web` works with. */
-export async function stage({ sandbox, direct, stack }, { mode = 'stack', lost = false, config = {}, intercept } = {}) {
+export async function stage(
+  { sandbox, direct, stack },
+  { mode = 'stack', lost = false, config = {}, intercept, pollIntervalMs } = {},
+) {
   const services = [listed('web', config)];
   const slipway = mode === 'stack' ? await stack({ services }, { loseEvent: () => lost, intercept }) : undefined;
   const progress = [];
@@ -52,7 +55,7 @@ export async function stage({ sandbox, direct, stack }, { mode = 'stack', lost =
         ? slipway.deploy({ service: 'web', ...request })
         : direct(
             { service: 'web', ...request },
-            { config: { services }, intercept, onProgress: (p) => progress.push(p) },
+            { config: { services }, intercept, pollIntervalMs, onProgress: (p) => progress.push(p) },
           ),
     started: () => until(() => writes().some((operation) => operation === update || operation === create)),
     /** The outcome, the reason, what is live (said and true) and the writes made. */
@@ -71,8 +74,13 @@ export async function stage({ sandbox, direct, stack }, { mode = 'stack', lost =
 /** A situation must end the same way wherever it runs, and whichever way AWS does what it does not document. */
 export function situation(title, body, config = {}) {
   describe(title, () => {
-    for (const { name, mode, switches, lost, light } of settings) {
-      it(name, () => simulate(async (world) => body(await stage(world, { mode, lost, config })), { switches, light }));
+    for (const { name, mode, switches, lost, light, pollIntervalMs } of settings) {
+      it(name, () =>
+        simulate(async (world) => body(await stage(world, { mode, lost, config, pollIntervalMs })), {
+          switches,
+          light,
+        }),
+      );
     }
   });
 }

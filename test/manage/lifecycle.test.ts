@@ -4,9 +4,10 @@ import { keys } from '../../core/items.ts';
 import { listingPartition } from '../../core/listing.ts';
 import { AwsError } from '../../sandbox/index.ts';
 import { faults, listed, sleep, until } from '../support/index.ts';
-import { type Account, inAccount } from './account.ts';
+import { type Account, inAccount as inAnyAccount } from './account.ts';
 import { template } from './templates.ts';
 
+const inAccount = (body, options = {}) => inAnyAccount(body, { light: true, ...options });
 const manage = { containers: ['app'] };
 const minutes = 60;
 const controllers = [

@@ -55,7 +55,7 @@ describe("a release stays within Step Functions' limits", () => {
         expect(cause.services.length + cause.omittedServices).toBe(200);
         expect(cause.services.at(-1)).toMatchObject({ service: last, deploy: { outcome: 'ROLLED_BACK' } });
       },
-      { logCalls: false },
+      { logCalls: false, light: true },
     ),
   );
 
