@@ -44,13 +44,16 @@ export function createRecord(ports: StepPorts & Pick<Ports, 'config' | 'waker'>)
 
 /** What the service's next deploy must know of this one. */
 function legacyOf(deploy: DeployRecord, { outcome }: DeployResult, now: number): Partial<ServiceItem> {
-  const { asOf, rollout, plan } = deploy;
+  const { rollout, rollback, plan, controller } = deploy;
+  // It may have handed over before any read showed its own deployment.
+  const startedAt = controller === 'ECS' ? (rollback?.watch ?? rollout)?.createdAt : undefined;
+  const asOf = Math.max(deploy.asOf ?? 0, startedAt ?? 0);
   const isLeft = outcome === 'SUPERSEDED' || outcome === 'TIMED_OUT' || outcome === 'ROLLBACK_FAILED';
   const previous = plan?.previous;
   const isUnverified =
     isLeft && rollout && previous && previous.taskDefinition !== rollout.taskDefinition && !isVerified(deploy);
   return {
-    ...(asOf && { lastRead: { asOf, at: now } }),
+    ...(asOf > 0 && { lastRead: { asOf, at: now } }),
     ...(isUnverified && { unverified: { taskDefinition: rollout.taskDefinition, previous } }),
     ...(outcome === 'SUCCEEDED' && rollout && { unverified: undefined }),
   };

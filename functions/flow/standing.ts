@@ -8,6 +8,7 @@ import type { DeploymentGroup, Plan } from '../../core/record.ts';
 import { shortName } from '../../core/service.ts';
 import { isActive } from '../../core/verdict/codedeploy-sighting.ts';
 import {
+  eventsSince,
   isCompleted,
   isRollingBack,
   lastCompleted,
@@ -64,10 +65,16 @@ export async function ecsStanding(ports: Pick<Ports, 'ecs'>, turn: Turn, service
     const busy = full ?? (turn.request.replace ? undefined : 'ECS is rolling back');
     return { ...standing, busy, state: 'unhealthy', previous: current.taskDefinition };
   }
-  if (isCompleted(service, primary)) {
+  // Behind a Classic Load Balancer, a deployment that has lost a task since looks like one that never completed.
+  const wasSteady =
+    !primary.rolloutState &&
+    open === 1 &&
+    eventsSince(service, current.createdAt).some(({ message }) => message?.includes('reached a steady state'));
+  if (isCompleted(service, primary) || wasSteady) {
     const { runningCount = 0 } = primary;
     const isShort = runningCount < (service.desiredCount ?? 0);
-    return { ...standing, state: isShort && (runningCount === 0 || (await failures()) > 0) ? 'unhealthy' : 'healthy' };
+    const state = isShort && (runningCount === 0 || (await failures()) > 0) ? 'unhealthy' : 'healthy';
+    return { ...standing, previous: current.taskDefinition, state };
   }
   const hasFailed = primary.rolloutState === 'FAILED' || (await failures()) >= abandonedAfterFailures;
   // With a minimum under 100%, the last completed deployment can be gone from the list.

@@ -1,4 +1,4 @@
-import type { Service } from '@aws-sdk/client-ecs';
+import type { Service, TaskSet } from '@aws-sdk/client-ecs';
 import { describeService } from '../../aws/ecs-services.ts';
 import { second } from '../../core/duration.ts';
 import { reason } from '../../core/reasons.ts';
@@ -76,6 +76,12 @@ export async function reasonNotToStart(ports: Pick<Ports, 'ecs'>, turn: Turn): P
   const isKnown = plan.knownIds.includes(primary?.id ?? '');
   if (!isKnown && timeOf(primary?.createdAt) >= plan.knownUntil)
     return overtaken(deploy, service, primary?.taskDefinition);
+  // A rival's task set may become primary only at the very end of its deployment.
+  const isNewSet = ({ id = '', createdAt }: TaskSet) =>
+    !plan.knownIds.includes(id) && timeOf(createdAt) > plan.knownUntil;
+  if (deploy.controller === 'CODE_DEPLOY' && service.taskSets?.some(isNewSet)) {
+    return planningAgain(deploy, 'Someone else has begun a deployment.');
+  }
   // The rollout that the plan built on is being undone.
   return isKnown && primary?.id !== plan.knownIds[0]
     ? planningAgain(deploy, 'The service is being rolled back.')

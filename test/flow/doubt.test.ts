@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { keys } from '../../core/items.ts';
-import { die, faults, sleep } from '../support/index.ts';
+import { die, faults, sleep, until } from '../support/index.ts';
 import { create, deregister, inStack, register, revision, situation, succeeded, update } from './situation.ts';
 
 const basicRole = (t) =>
@@ -213,4 +213,26 @@ situation('a service that is deleted before the deploy is planned again was dele
   });
   const { outcome, reason } = await running;
   expect([outcome, reason.code, t.writes().includes(update)]).toEqual(['FAILED', 'SERVICE_DELETED', false]);
+});
+
+inStack("a rival's blue/green deployment whose task set is not primary yet is built on", async (t) => {
+  t.service({ controller: 'CODE_DEPLOY', deploymentGroup: { terminationWaitMinutes: 0 } });
+  const running = t.deploy({ image: t.push(), before: migration(20) });
+  await until(() => t.sandbox.oneOffTasks().length > 0);
+  await sleep(20);
+  t.sandbox.addFault(faults.latency(9, { operation: create }));
+  t.sandbox.deploy('default', 'web', { image: t.push('healthy', { tag: 'rival' }) });
+  const { outcome, taskDefinition } = await running;
+  expect([outcome, taskDefinition.previous]).toEqual(['SUCCEEDED', revision(3)]);
+  expect(t.sandbox.calls.filter(({ operation, error }) => operation === create && error)).toEqual([]);
+});
+
+inStack("the deployment of a deploy that has just handed over is not taken for a rival's", async (t) => {
+  t.service();
+  await sleep(60);
+  t.sandbox.addFault(faults.stale(25, { operation: 'DescribeServices' }));
+  void t.deploy({ image: t.push() });
+  await t.started();
+  const result = await t.deploy({ image: t.push('healthy', { tag: 'fix' }), replace: true, before: migration(20) });
+  expect([result.outcome, t.truth().live]).toEqual(['SUCCEEDED', revision(3)]);
 });

@@ -90,3 +90,11 @@ describe('when ECS has no rollback candidate', () => {
     expect([(await t.deploy({ action: 'cancel' })).outcome, t.truth().live]).toEqual(['CANCELLED', revision(1)]);
   });
 });
+
+situation('behind a Classic Load Balancer, a service that is short of a task still has a way back', async (t) => {
+  t.service({ loadBalancer: 'classic', desiredCount: 1 });
+  t.sandbox.interruptSpot('default', 'web', { count: 1 });
+  await until(() => t.truth().serving.length === 0);
+  const { outcome } = await t.deploy({ image: t.push('crashing') });
+  expect([outcome, t.truth().live]).toEqual(['ROLLED_BACK', revision(1)]);
+});
