@@ -20,6 +20,7 @@ import { startWatch, type Watch } from '../../core/verdict/watch.ts';
 import type { Ports } from '../ports.ts';
 import type { Turn } from './step.ts';
 import { NotYet } from './step-errors.ts';
+import { isInDoubt } from './writes.ts';
 
 export type Started = Pick<Watch, 'id' | 'taskDefinition' | 'createdAt' | 'earlierIds' | 'countFrom'>;
 
@@ -77,8 +78,9 @@ export async function reasonNotToStart(ports: Pick<Ports, 'ecs'>, turn: Turn): P
   if (!isKnown && timeOf(primary?.createdAt) >= plan.knownUntil)
     return overtaken(deploy, service, primary?.taskDefinition);
   // A rival's task set may become primary only at the very end of its deployment.
-  const isNewSet = ({ id = '', createdAt }: TaskSet) =>
-    !plan.knownIds.includes(id) && timeOf(createdAt) > plan.knownUntil;
+  const mayBeOurs = (set: TaskSet) => isInDoubt(turn, 'start') && set.taskDefinition === deploy.requested;
+  const isNewSet = (set: TaskSet) =>
+    !plan.knownIds.includes(set.id ?? '') && timeOf(set.createdAt) > plan.knownUntil && !mayBeOurs(set);
   if (deploy.controller === 'CODE_DEPLOY' && service.taskSets?.some(isNewSet)) {
     return planningAgain(deploy, 'Someone else has begun a deployment.');
   }
